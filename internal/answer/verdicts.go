@@ -1,0 +1,128 @@
+package answer
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Verdict is a judge's ruling on one finding.
+type Verdict struct {
+	ID         string
+	Verdict    string // real, refuted, preexisting, gone or unsure
+	Certainty  int    // 0 to 100
+	Severity   string // S1, S2, S3, or empty if the judge set none
+	Evidence   string // never empty for a verdict that closes the finding
+	Suggestion string
+}
+
+var verdictWords = []string{"real", "refuted", "preexisting", "gone", "unsure"}
+
+// ParseVerdicts reads the answer of a judge. It returns exactly one verdict for
+// each of ids, in that order, or an error.
+func ParseVerdicts(text string, ids []string) ([]Verdict, error) {
+	known := newRoster(ids)
+	return parse(text, "verdicts", func(o *object) []Verdict {
+		byID := map[string]Verdict{}
+		for i, item := range o.list("verdicts") {
+			v, err := decodeVerdict(newObject(item.Raw), known)
+			if err != nil {
+				o.failf("verdict %d: %w", i+1, err)
+				return nil
+			}
+			if earlier, ok := byID[v.ID]; ok && earlier != v {
+				o.failf("%s has two competing verdicts", v.ID)
+			}
+			byID[v.ID] = v
+		}
+		verdicts := make([]Verdict, len(ids))
+		for i, id := range ids {
+			var ok bool
+			if verdicts[i], ok = byID[id]; !ok {
+				o.failf("%s has no verdict; give one for every id", id)
+			}
+		}
+		return verdicts
+	})
+}
+
+func decodeVerdict(o object, known roster) (Verdict, error) {
+	v := Verdict{
+		ID:         known.find(&o, o.text("id")),
+		Verdict:    o.choice("verdict", verdictWords),
+		Severity:   severities.level(o.text("severity")),
+		Evidence:   o.text("evidence"),
+		Suggestion: o.text("suggestion"),
+	}
+	var ok bool
+	if v.Certainty, ok = percent(o.text("certainty")); !ok {
+		o.failf(`"certainty" is %s; use a number from 0 to 100`, brief(o.text("certainty")))
+	}
+	unset := slices.Contains([]string{"", "none", "na"}, fold(o.text("severity")))
+	if v.Severity == "" && !unset {
+		o.failSeverity()
+	}
+	if v.Evidence == "" && v.Verdict != "real" && v.Verdict != "unsure" {
+		o.failf(`%q needs "evidence" that cites file:line`, v.Verdict)
+	}
+	return v, o.err
+}
+
+// ParseGroups reads the answer of a match session: the groups of two or more ids
+// that share a root cause. No id is in two groups. Groups and their members come
+// in the order of the answer.
+func ParseGroups(text string, ids []string) ([][]string, error) {
+	known := newRoster(ids)
+	return parse(text, "groups", func(o *object) [][]string {
+		var groups [][]string
+		groupOf := map[string]int{}
+		for _, item := range o.list("groups") {
+			if !item.IsArray() {
+				o.failf("each group must be a list of ids")
+			}
+			var group []string
+			for _, id := range item.Array() {
+				group = append(group, known.find(o, id.String()))
+			}
+			if group = distinct(group); len(group) < 2 {
+				continue
+			}
+			if at, ok := groupOf[group[0]]; ok && slices.Equal(groups[at], group) {
+				continue
+			}
+			for _, id := range group {
+				if _, ok := groupOf[id]; ok {
+					o.failf("%s is in two groups; name each id once", id)
+				}
+				groupOf[id] = len(groups)
+			}
+			groups = append(groups, group)
+		}
+		return groups
+	})
+}
+
+// A roster maps the ways of writing the ids that were asked about to those ids.
+type roster map[string]string
+
+func newRoster(ids []string) roster {
+	known := roster{}
+	for _, id := range ids {
+		known[strings.ToLower(id)] = id
+	}
+	for _, id := range ids {
+		known[id] = id
+	}
+	return known
+}
+
+// find returns the id that given stands for, or notes a fault in o.
+func (known roster) find(o *object, given string) string {
+	given = strings.TrimSpace(given)
+	for _, spelling := range []string{given, strings.ToLower(given)} {
+		if id, ok := known[spelling]; ok {
+			return id
+		}
+	}
+	o.failf("the id %s was not asked about", brief(given))
+	return ""
+}

@@ -1,0 +1,127 @@
+// Package config reads the repository's settings and the user's own.
+//
+// The two are separate types with separate keys because they are trusted
+// differently: a repository says what to review and how to test it, and only
+// the user says which agent runs and what it may spend. Parsing is strict, and
+// an error names the file and line. A zero field means that the key is not set;
+// defaults belong to the callers.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"time"
+
+	"github.com/bugbot/bugbot/angles"
+)
+
+// RepoFile is the name of a repository's settings, in its root.
+const RepoFile = ".bugbot.yaml"
+
+// NoTests, as the only test command, waives the project's tests.
+const NoTests = "none"
+
+// maxSize bounds a file, and what its aliases expand to.
+const maxSize = 1 << 20
+
+// Repo is what a repository may decide.
+type Repo struct {
+	Angles           []angles.Angle    // custom angles that angles.NewCatalogue accepts
+	Include, Exclude []string          // valid doublestar patterns
+	Severities       map[string]string // "linter" or "linter/rule" to "S1", "S2" or "S3"
+	Linters          map[string]bool   // by lower-case name
+	Test             []string          // command lines that proc.Split accepts, or NoTests alone
+	TestTimeout      time.Duration
+	MinAngles        int // from angles.Required to angles.Available
+	BatchLines       int
+	Link             []string // clean paths below the root
+	Setup            []string // command lines that proc.Split accepts
+}
+
+// User is what only the user may decide.
+type User struct {
+	Agents                      []string
+	Model, Effort               string
+	Jobs, MaxSessions, MaxFixes int
+	MaxCost                     float64 // US dollars
+	Timeout                     time.Duration
+}
+
+// ParseRepo parses a repository's file, refusing the user's keys. Errors call the file name.
+func ParseRepo(name string, data []byte) (Repo, error) {
+	s, err := parse(name, data, repoKeys, refuse(userKeys, notForRepo))
+	return s.Repo, err
+}
+
+// ParseUser parses the user's own file, refusing a repository's keys.
+func ParseUser(name string, data []byte) (User, error) {
+	s, err := parse(name, data, userKeys, refuse(repoKeys, notForUser))
+	return s.User, err
+}
+
+// ParseBoth parses a file that the user named, which may hold both sets of keys.
+func ParseBoth(name string, data []byte) (Repo, User, error) {
+	s, err := parse(name, data, repoKeys, userKeys)
+	return s.Repo, s.User, err
+}
+
+// Over returns base with every field that r sets replaced whole.
+func (r Repo) Over(base Repo) Repo { return over(r, base) }
+
+// Over returns base with every field that u sets replaced whole.
+func (u User) Over(base User) User { return over(u, base) }
+
+// over goes by reflection so that a new field cannot be forgotten.
+func over[T any](top, base T) T {
+	from, to := reflect.ValueOf(top), reflect.ValueOf(&base).Elem()
+	for i := range from.NumField() {
+		if f := from.Field(i); !f.IsZero() {
+			to.Field(i).Set(f)
+		}
+	}
+	return base
+}
+
+// ReadFile returns the content of a config file. For a missing one,
+// errors.Is(err, fs.ErrNotExist) holds.
+func ReadFile(path string) ([]byte, error) {
+	// A repository could link its file to a terminal or pipe, where reading never ends.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && path != os.DevNull {
+		return nil, fmt.Errorf("%s is not a regular file\nSettings must be in a YAML file.", path)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("read config: %w\nCheck the file's name and permissions.", err)
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("read config: %w", err)
+	}
+	if len(data) > maxSize {
+		return nil, tooLarge(path)
+	}
+	return data, nil
+}
+
+func tooLarge(name string) error {
+	return fmt.Errorf("%s is larger than %d MiB, the limit for a config file\nCheck that it is the file you meant.", name, maxSize>>20)
+}
+
+func parse(name string, data []byte, keys ...[]key[settings]) (settings, error) {
+	if len(data) > maxSize {
+		return settings{}, tooLarge(name)
+	}
+	var s settings
+	root, err := document(data)
+	if err == nil {
+		err = fields(root, &s, keys...)
+	}
+	if p, ok := errors.AsType[*problem](err); ok {
+		return settings{}, fmt.Errorf("%s:%w", name, p)
+	}
+	return s, err
+}

@@ -1,0 +1,159 @@
+package config
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/bugbot/bugbot/angles"
+	"github.com/bugbot/bugbot/internal/proc"
+)
+
+// maxAngles is far above real use: each custom angle is a session on every batch.
+const maxAngles = 100
+
+func customAngles(v value) ([]angles.Angle, error) {
+	var list []angles.Angle
+	for i, item := range v.items() {
+		if i == maxAngles {
+			return nil, &problem{item.node.Line, fmt.Sprintf("there are more than %d angles", maxAngles), "Join those that are alike: each costs a session on every batch."}
+		}
+		a := angles.Angle{Custom: true}
+		if err := fields(item, &a, angleKeys); err != nil {
+			return nil, err
+		}
+		list = append(list, a)
+		if _, err := angles.NewCatalogue(list...); err != nil {
+			cause, remedy, _ := strings.Cut(err.Error(), "\n")
+			return nil, &problem{item.node.Line, cause, remedy}
+		}
+	}
+	return list, nil
+}
+
+func minAngles(v value) (int, error) {
+	n, err := count(v)
+	if err != nil || n < angles.Required || n > angles.Available() {
+		return 0, v.want(fmt.Sprintf("a whole number from %d to %d", angles.Required, angles.Available()),
+			"Config can raise the minimum as far as the number of built-in angles, and never lower it.")
+	}
+	return n, nil
+}
+
+// byLinter makes a decoder for a mapping keyed by "linter" or "linter/rule". A rule keeps its letter case.
+func byLinter[V any](decode func(value) (V, error)) func(value) (map[string]V, error) {
+	return func(v value) (map[string]V, error) {
+		entries, err := v.entries()
+		if err != nil {
+			return nil, err
+		}
+		var m map[string]V
+		for _, e := range entries {
+			if e.value.empty() {
+				continue
+			}
+			if m == nil {
+				m = map[string]V{}
+			}
+			if m[lowerBefore(e.name, "/")], err = decode(e.value); err != nil {
+				return nil, err
+			}
+		}
+		return m, nil
+	}
+}
+
+// agentSpec leaves the command, address or folder after the colon as it is.
+func agentSpec(v value) (string, error) {
+	s, err := line(v)
+	return lowerBefore(s, ":"), err
+}
+
+func lowerBefore(s, separator string) string {
+	head, _, _ := strings.Cut(s, separator)
+	return strings.ToLower(head) + s[len(head):]
+}
+
+// A backslash before anything but a bracket is almost surely a Windows separator.
+var separatorBackslash = regexp.MustCompile(`\\([^\[\]{}]|$)`)
+
+func glob(v value) (string, error) {
+	s, err := line(v)
+	switch {
+	case err != nil:
+		return "", err
+	case strings.HasPrefix(s, "!"):
+		return "", v.want("a pattern without a leading !", "Patterns cannot be negated; use include and exclude.")
+	case separatorBackslash.MatchString(s):
+		return "", v.want("a pattern with forward slashes", "Separate folders with / on every system.")
+	case slices.Contains(strings.Split(s, "/"), ".."):
+		return "", v.want("a pattern inside the repository", "Write it from the repository's root, without \"..\".")
+	case !doublestar.ValidatePattern(s):
+		return "", v.want("a valid pattern", "Close every [ and {, or put a backslash before it.")
+	}
+	return s, nil
+}
+
+func localPath(v value) (string, error) {
+	s, err := line(v)
+	if err != nil {
+		return "", err
+	}
+	s = path.Clean(strings.ReplaceAll(s, `\`, "/"))
+	top, _, _ := strings.Cut(strings.ToLower(s), "/")
+	if slices.Contains([]string{"", ".", "..", "~", ".git"}, top) || strings.Contains(top, ":") {
+		return "", v.want("a path inside the repository and outside .git", "Write it from the repository's root, as in node_modules.")
+	}
+	return s, nil
+}
+
+var (
+	shellOperators = []string{"&&", "||", "|", ";", "&", ">", ">>", "<", "2>&1"}
+	assignment     = regexp.MustCompile(`^\w+=`)
+)
+
+// command refuses shell syntax, which would pass for arguments: in "a && b", b would never run.
+func command(v value) (string, error) {
+	s, err := line(v)
+	if err != nil {
+		return "", err
+	}
+	if v.node.ShortTag() == "!!bool" && v.node.Style == 0 {
+		return "", v.want("a command", "Write the command line. To go without tests, write \"test: none\".")
+	}
+	words, err := proc.Split(s)
+	if err != nil || len(words) == 0 || words[0] == "" {
+		return "", v.want("a complete command line", "Start with the program, and close every quote.")
+	}
+	bare := strings.Fields(s)
+	operator := func(w string) bool { return slices.Contains(shellOperators, w) && slices.Contains(bare, w) }
+	if slices.ContainsFunc(words, operator) || assignment.MatchString(s) {
+		return "", v.want("a command that needs no shell", "List several commands one by one, or use sh -c '...' or a script.")
+	}
+	return s, nil
+}
+
+func commands(v value) ([]string, error) {
+	// The likeliest slip is one command written as a list of its words.
+	for _, item := range v.items() {
+		if s := item.scalar(); v.node.Value == "" && (strings.HasPrefix(s, "-") || s == "test" || s == "./...") {
+			return nil, item.want("a whole command line", "Write a command with its arguments as one string, as in \"go test ./...\".")
+		}
+	}
+	return listOf(command)(v)
+}
+
+func testCommands(v value) ([]string, error) {
+	list, err := commands(v)
+	if !slices.ContainsFunc(list, func(s string) bool { return strings.EqualFold(s, NoTests) }) {
+		return list, err
+	}
+	if len(list) > 1 {
+		return nil, &problem{v.node.Line, v.what + " lists both commands and " + NoTests, "Keep the commands, or waive the tests with none alone."}
+	}
+	return []string{NoTests}, nil
+}

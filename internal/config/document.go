@@ -1,0 +1,124 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/bugbot/bugbot/internal/source"
+)
+
+// problem is a mistake at one line of a file.
+type problem struct {
+	line          int
+	cause, remedy string
+}
+
+func (p *problem) Error() string { return fmt.Sprintf("%d: %s\n%s", p.line, p.cause, p.remedy) }
+
+// quote makes text from the file short and safe for a terminal.
+func quote(s string) string { return fmt.Sprintf("%.60q", s) }
+
+// document parses data as one YAML document. Empty documents beside it are ignored.
+func document(data []byte) (value, error) {
+	data = source.Normalize(data)
+	lines := strings.Split(string(data), "\n")
+	if err := checkText(lines); err != nil {
+		return value{}, err
+	}
+	root := value{node: &yaml.Node{}, what: "the file"}
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	for {
+		var doc yaml.Node
+		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+			return root, nil
+		} else if err != nil {
+			return value{}, syntaxProblem(err, lines)
+		}
+		if err := checkNodes(&doc); err != nil {
+			return value{}, err
+		}
+		if v := child(doc.Content[0], root.what); !v.empty() {
+			if !root.empty() {
+				return value{}, &problem{doc.Line, "a second YAML document starts here", "Remove the --- line and keep all keys in one document."}
+			}
+			root = v
+		}
+	}
+}
+
+// checkText finds the bytes that the YAML parser would refuse without saying where.
+func checkText(lines []string) error {
+	control := func(r rune) bool { return unicode.IsControl(r) && r != '\t' && r != '\r' }
+	for i, l := range lines {
+		if !utf8.ValidString(l) || strings.ContainsFunc(l, control) {
+			return &problem{i + 1, "this line has a control character or is not UTF-8", "Save the file as plain text in UTF-8."}
+		}
+	}
+	return nil
+}
+
+// checkNodes refuses tags, which would swallow text, and aliases that expand past maxSize or without end.
+func checkNodes(doc *yaml.Node) error {
+	const deepest = 100
+	size := 0
+	var walk func(n *yaml.Node, depth, aliasLine int) error
+	walk = func(n *yaml.Node, depth, aliasLine int) error {
+		if size += 1 + len(n.Value); aliasLine > 0 && (size > maxSize || depth > deepest) {
+			return &problem{aliasLine, "this alias expands to too much", "Write the values out instead of using * and &."}
+		}
+		if n.Style&yaml.TaggedStyle != 0 && n.Tag != "!!str" {
+			return &problem{n.Line, "YAML reads " + quote(n.Tag) + " as a tag", "Put the value in quotes, or remove the tag."}
+		}
+		if n.Alias != nil {
+			if aliasLine == 0 {
+				aliasLine = n.Line
+			}
+			return walk(n.Alias, depth+1, aliasLine)
+		}
+		for _, c := range n.Content {
+			if err := walk(c, depth+1, aliasLine); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return walk(doc, 0, 0)
+}
+
+var (
+	yamlMessage   = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+	tabIndent     = regexp.MustCompile(`^[ -]*\t`)
+)
+
+// syntaxProblem rewords a parser error, naming the usual causes.
+func syntaxProblem(err error, lines []string) error {
+	m := yamlMessage.FindStringSubmatch(err.Error())
+	at, _ := strconv.Atoi(m[1]) // the parser leaves out line 1
+	p := &problem{min(max(at, 1), len(lines)), fmt.Sprintf("invalid YAML: %.100s", m[2]),
+		`Check the indentation and brackets from this line on, and quote a value that holds ": " or starts with a symbol.`}
+	const star = "Put a pattern that starts with * in quotes."
+
+	switch anchor := unknownAnchor.FindStringSubmatch(m[2]); {
+	case anchor != nil:
+		p.line = 1 + max(0, slices.IndexFunc(lines, func(l string) bool { return strings.Contains(l, "*"+anchor[1]) }))
+		p.remedy = star
+	case strings.Contains(m[2], "alphabetic or numeric"):
+		p.remedy = star
+	case strings.Contains(m[2], "tab character") || tabIndent.MatchString(lines[p.line-1]) && strings.Contains(m[2], "cannot start any token"):
+		// The parser may name the line where the value before the tab began.
+		p.line += max(0, slices.IndexFunc(lines[p.line-1:], tabIndent.MatchString))
+		p.cause, p.remedy = "this line is indented with a tab", "Indent YAML with spaces."
+	}
+	return p
+}

@@ -1,0 +1,70 @@
+// Package match decides which reports describe the same bug.
+//
+// Place proposes and wording decides: the farther apart two reports are, the more
+// of their words they must share. A wrong merge hides a bug while a duplicate
+// costs only a glance, so a pair that falls just short is kept apart and named as
+// a doubt. docs/matching.md has the rules and how well they do.
+package match
+
+import (
+	"cmp"
+	"slices"
+)
+
+// maxDoubts bounds the doubts of one report, as each takes up part of a session.
+const maxDoubts = 2
+
+// A Report is one claim of a defect, at the lines where its code stands now.
+type Report struct {
+	Session       string // who made it; empty if that is not known
+	File          string
+	Line, EndLine int
+	Title         string
+	Description   string
+	Scenario      string
+	Snippet       string
+}
+
+// A Result says where one report belongs.
+type Result struct {
+	Finding string   // empty for a new bug
+	Doubts  []string // for a new bug, the findings that may yet be the same, likeliest first
+}
+
+// Assign matches the reports of one session with the findings added so far, and
+// returns one result for each. It changes nothing. Two reports of one session are
+// two bugs: no two get the same finding, and none gets or doubts a finding that
+// holds another report of its session.
+func (x *Index) Assign(reports []Report) []Result {
+	type pair struct {
+		report  int
+		finding string
+		fit
+	}
+	var pairs []pair
+	for i, r := range reports {
+		p := newProfile(r)
+		for _, f := range x.candidates(p) {
+			if fit := compare(p, f); fit.same || fit.doubt {
+				pairs = append(pairs, pair{i, f.id, fit})
+			}
+		}
+	}
+	slices.SortStableFunc(pairs, func(a, b pair) int {
+		return cmp.Or(cmp.Compare(b.margin, a.margin), cmp.Compare(a.gap, b.gap), cmp.Compare(a.finding, b.finding))
+	})
+
+	results := make([]Result, len(reports))
+	taken := map[string]bool{}
+	for _, p := range pairs {
+		if r := &results[p.report]; p.same && r.Finding == "" && !taken[p.finding] {
+			r.Finding, taken[p.finding] = p.finding, true
+		}
+	}
+	for _, p := range pairs {
+		if r := &results[p.report]; r.Finding == "" && !taken[p.finding] && len(r.Doubts) < maxDoubts {
+			r.Doubts = append(r.Doubts, p.finding)
+		}
+	}
+	return results
+}

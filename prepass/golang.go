@@ -1,0 +1,162 @@
+package prepass
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/bugbot/bugbot/internal/goenv"
+)
+
+var golang = language{
+	extensions: []string{".go"},
+	manifests:  []string{"go.mod"},
+	ignored:    goenv.Ignored,
+	settings:   []string{"GOFLAGS", "GOOS", "GOARCH", "GOWORK", "GOTOOLCHAIN", "CGO_ENABLED"},
+	prepare:    prepareGo,
+}
+
+// prepareGo compiles the packages in scope, which the linters would do anyway, and leaves
+// them those that build: a single one that does not would hide the findings of all the others.
+func prepareGo(ctx context.Context, p *project) obstacle {
+	packages, err := p.listGo(ctx)
+	if err != nil {
+		unfit := obstacle{files: p.files, detail: p.explain(err).Error()}
+		p.files = nil
+		return unfit
+	}
+
+	var unfit obstacle
+	builds := map[string]bool{} // by folder; one that has nothing for this system is absent
+	for _, pkg := range packages {
+		problem := pkg.Get("Error.Err").Str
+		unfit.broken = append(unfit.broken, p.compileErrors(pkg)...)
+		dir := pkg.Get("Dir").Str
+		if pkg.Get("DepOnly").Bool() || dir == "" || strings.HasPrefix(problem, "build constraints exclude") || strings.HasPrefix(problem, "no Go files") {
+			continue
+		}
+		problem = cmp.Or(problem, pkg.Get("DepsErrors.0.Err").Str)
+		unfit.detail = cmp.Or(unfit.detail, problem)
+		ok, seen := builds[p.relative(dir)]
+		builds[p.relative(dir)] = (ok || !seen) && problem == ""
+	}
+	if len(unfit.broken) > 0 {
+		unfit.detail = "the code does not compile"
+	}
+	unfit.detail = strings.TrimPrefix(unfit.detail, "# ")
+
+	files := p.files
+	p.files = nil
+	for _, file := range files {
+		if ok, listed := builds[path.Dir(file)]; ok {
+			p.files = append(p.files, file)
+		} else if listed {
+			unfit.files = append(unfit.files, file)
+		}
+	}
+	p.targets = p.goPatterns()
+	return unfit
+}
+
+// listGo sets the project's environment and returns its packages in scope, their tests and all they import, compiled.
+func (p *project) listGo(ctx context.Context) ([]gjson.Result, error) {
+	module, err := goenv.Open(ctx, p.path(), p.env).ReadOnly(p.temp)
+	if err != nil {
+		return nil, err
+	}
+	p.env, p.modMode = module.Env, module.Mode()
+	args := []string{"list", "-e", "-export", "-test", "-deps", "-json=Dir,Export,DepOnly,Error,DepsErrors,GoFiles,CgoFiles,IgnoredGoFiles,InvalidGoFiles,Module"}
+	out, err := module.Query(ctx, p.timeout, append(args, p.goPatterns()...)...)
+	return gjson.Get(out, "..@this").Array(), err
+}
+
+func (p *project) goPatterns() []string {
+	var dirs []string
+	for _, file := range p.files {
+		dirs = append(dirs, path.Dir(strings.TrimPrefix(file, p.dir+"/")))
+	}
+	return goenv.Patterns(dirs)
+}
+
+var (
+	goPosition = regexp.MustCompile(`^(.+?\.go):(\d+)(?::(\d+))?(?:: (.*))?$`)
+	// sourceFault matches what the go command finds wrong with the code itself before it compiles anything.
+	sourceFault = regexp.MustCompile(`^(?:import cycle not allowed|found packages |use of internal package |expected |illegal |(?:string literal|comment) not terminated)`)
+	undefined   = regexp.MustCompile(`^undefined: (?:\w+\.)?(\w+)|has no field or method (\w+)|missing method (\w+)`)
+)
+
+// parsePosition reads "file.go:line:column: message", of which the last two may be absent.
+func parsePosition(text string) (Finding, bool) {
+	m := goPosition.FindStringSubmatch(text)
+	if m == nil {
+		return Finding{}, false
+	}
+	line, _ := strconv.Atoi(m[2])
+	column, _ := strconv.Atoi(m[3])
+	return Finding{File: m[1], Line: max(line, 1), Column: column, Message: m[4]}, true
+}
+
+// compileErrors returns the faults of a package's own code. Whatever may be this machine's fault is left out.
+func (p *project) compileErrors(pkg gjson.Result) []Finding {
+	problem, dir := pkg.Get("Error.Err").Str, pkg.Get("Dir").Str
+	if problem == "" || dir == "" || p.relative(dir) == "" || pkg.Get("Module.Version").Exists() && !pkg.Get("Module.Replace").Exists() {
+		return nil
+	}
+	var found []Finding
+	for line := range strings.Lines(problem) {
+		if f, ok := parsePosition(strings.TrimRight(line, "\r\n")); ok && !strings.HasPrefix(line, "\t") {
+			found = append(found, f)
+		}
+	}
+	switch {
+	case strings.HasPrefix(problem, "# "):
+		if pkg.Get("CgoFiles").Exists() && needsC(problem) || definedElsewhere(pkg, found) {
+			return nil
+		}
+	case sourceFault.MatchString(problem):
+		f, ok := parsePosition(pkg.Get("Error.Pos").Str)
+		if !ok {
+			f = Finding{File: filepath.Join(dir, cmp.Or(pkg.Get("InvalidGoFiles.0").Str, pkg.Get("GoFiles.0").Str)), Line: 1}
+		}
+		f.Message = problem
+		found = []Finding{f}
+	case !pkg.Get("InvalidGoFiles").Exists():
+		return nil
+	}
+	for i, f := range found {
+		f.Linter, f.Rule, f.File, f.Message = "go", "compile", p.relative(f.File), p.scrub(f.Message)
+		found[i] = f
+	}
+	return slices.DeleteFunc(found, func(f Finding) bool { return f.File == "" })
+}
+
+// needsC reports whether cgo failed for want of a header or library.
+func needsC(problem string) bool {
+	return strings.Contains(problem, "fatal error:") || strings.Contains(problem, "pkg-config") || strings.Contains(problem, "C.")
+}
+
+// definedElsewhere reports whether a name that the compiler misses is declared in a file that
+// build constraints leave out here: such a package is meant for another system or set of tags.
+func definedElsewhere(pkg gjson.Result, errs []Finding) bool {
+	for _, name := range pkg.Get("IgnoredGoFiles").Array() {
+		text, err := os.ReadFile(filepath.Join(pkg.Get("Dir").Str, name.Str))
+		if err != nil {
+			continue
+		}
+		for _, e := range errs {
+			m := undefined.FindStringSubmatch(e.Message)
+			if m != nil && regexp.MustCompile(`(?m)^(?:func (?:\([^)]*\) )?|type |var |const |\t)`+m[1]+m[2]+m[3]+`\b`).Match(text) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,112 @@
+package prepass
+
+import (
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bugbot/bugbot/internal/proc"
+	"github.com/bugbot/bugbot/internal/redact"
+)
+
+// A project is a folder with a manifest, and the files in scope that belong to it.
+type project struct {
+	root    string   // absolute, free of symbolic links
+	dir     string   // relative to root
+	files   []string // relative to root, sorted
+	orphan  bool     // the files have no manifest above them
+	env     []string
+	temp    string // removed after the run
+	cache   string // kept between runs
+	timeout time.Duration
+
+	targets []string // what a linter is told to check; set by the language
+	modMode string   // the go command's -mod
+}
+
+// projects groups the language's files that exist by their nearest manifest.
+func (lang *language) projects(root string, files []string) []*project {
+	homes := map[string]string{}
+	byDir := map[string]*project{}
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(files))) {
+		if !slices.Contains(lang.extensions, path.Ext(file)) || !filepath.IsLocal(file) || !isFile(filepath.Join(root, file)) {
+			continue
+		}
+		if lang.ignored != nil && lang.ignored(file) {
+			continue
+		}
+		home := lang.home(root, path.Dir(file), homes)
+		if byDir[home] == nil {
+			byDir[home] = &project{root: root, dir: path.Clean(home), orphan: home == "", env: redact.Env(proc.Environ())}
+		}
+		byDir[home].files = append(byDir[home].files, file)
+	}
+	var projects []*project
+	for _, home := range slices.Sorted(maps.Keys(byDir)) {
+		projects = append(projects, byDir[home])
+	}
+	return projects
+}
+
+// home returns the nearest folder from dir upwards that has a manifest, or "".
+func (lang *language) home(root, dir string, known map[string]string) string {
+	home, ok := known[dir]
+	switch {
+	case ok:
+	case slices.ContainsFunc(lang.manifests, func(name string) bool { return isFile(filepath.Join(root, dir, name)) }):
+		home = dir
+	case dir != ".":
+		home = lang.home(root, path.Dir(dir), known)
+	}
+	known[dir] = home
+	return home
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func (p *project) path() string { return filepath.Join(p.root, p.dir) }
+
+// relative turns a path that a program printed into one relative to the root, or "" when it lies outside.
+func (p *project) relative(file string) string {
+	if !filepath.IsAbs(file) {
+		file = filepath.Join(p.path(), file)
+	}
+	rel, err := filepath.Rel(p.root, file)
+	if err != nil || !filepath.IsLocal(rel) {
+		return ""
+	}
+	return filepath.ToSlash(rel)
+}
+
+// foreignFolder matches the folders of an absolute path to a source or settings file.
+var foreignFolder = regexp.MustCompile("(^|[\\s(\"'`=])(?:[A-Za-z]:)?[/\\\\](?:[^\\s/\\\\:\"'`]+[/\\\\])+([^\\s/\\\\]+\\.(?:go|mod|sum|work|ya?ml|toml)\\b)")
+
+// scrub takes this machine's paths and secrets out of a message, which may be saved and shared.
+func (p *project) scrub(text string) string {
+	if filepath.Dir(p.root) != p.root {
+		text = strings.NewReplacer(p.temp+string(filepath.Separator), "", p.root+string(filepath.Separator), "", p.root, ".").Replace(text)
+	}
+	text = foreignFolder.ReplaceAllString(text, "$1$2")
+	if home, err := os.UserHomeDir(); err == nil && filepath.Dir(home) != home {
+		text = strings.ReplaceAll(text, home+string(filepath.Separator), "~/")
+	}
+	return strings.TrimSpace(redact.Text(text))
+}
+
+// brief makes a failure fit on the line that names it.
+func (p *project) brief(text string) string {
+	const maxRunes = 200
+	line := []rune(strings.Join(strings.Fields(p.scrub(text)), " "))
+	if len(line) > maxRunes {
+		return string(line[:maxRunes]) + "..."
+	}
+	return string(line)
+}

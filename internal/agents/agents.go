@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/agents/claude"
 	"github.com/bugbot/bugbot/internal/agents/command"
 )
 
@@ -25,6 +26,7 @@ type backend struct {
 }
 
 var backends = []backend{
+	{name: "claude", open: func(string) (agent.Agent, error) { return claude.New() }},
 	{name: "cmd", argument: "COMMAND", open: command.New},
 }
 

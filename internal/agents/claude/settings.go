@@ -1,0 +1,81 @@
+package claude
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/pretty"
+	"github.com/tidwall/sjson"
+
+	"github.com/bugbot/bugbot/bugbot/agent"
+)
+
+// keptSettings say how to reach a model, which one, and what it must not read.
+// None of them can widen what a session may do.
+var keptSettings = []string{
+	"apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "proxyAuthHelper",
+	"forceLoginMethod", "forceLoginOrgUUID", "model", "modelOverrides", "effortLevel", "permissions.deny",
+}
+
+// settings is the part of the user's own settings.json that sessions still need, as
+// --restricted drops that file along with the repository's.
+type settings struct {
+	env  []string // the env block, which is passed as environment to keep its keys off the disk
+	kept []byte   // JSON for --settings; nil if there is nothing to keep
+}
+
+func readSettings() (settings, error) {
+	dir := os.Getenv("CLAUDE_CONFIG_DIR")
+	if home, _ := os.UserHomeDir(); dir == "" && home != "" {
+		dir = filepath.Join(home, ".claude")
+	}
+	if dir == "" {
+		return settings{}, nil
+	}
+	path := filepath.Join(dir, "settings.json")
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return settings{}, nil
+	}
+	var own settings
+	if err == nil {
+		own, err = parseSettings(data)
+	}
+	if err != nil {
+		// Going on without them could send the code to another service than the user's gateway.
+		return settings{}, &agent.Error{
+			Kind:    agent.Unusable,
+			Message: fmt.Sprintf("read claude's settings in %s: %v", path, err),
+			Remedy:  "Correct that file; it may say which login and gateway to use.",
+		}
+	}
+	return own, nil
+}
+
+func parseSettings(data []byte) (own settings, err error) {
+	data = bytes.TrimSpace(pretty.Spec(bytes.TrimPrefix(data, []byte("\ufeff"))))
+	if len(data) == 0 {
+		return own, nil
+	}
+	var object map[string]json.RawMessage
+	if err := json.Unmarshal(data, &object); err != nil {
+		return own, err
+	}
+	for variable, value := range gjson.ParseBytes(object["env"]).Map() {
+		own.env = append(own.env, variable+"="+value.String())
+	}
+	for _, key := range keptSettings {
+		if value := gjson.GetBytes(data, key); value.Exists() {
+			if own.kept, err = sjson.SetRawBytes(own.kept, key, []byte(value.Raw)); err != nil {
+				return own, err
+			}
+		}
+	}
+	return own, nil
+}

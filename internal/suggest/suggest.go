@@ -12,7 +12,7 @@ const longest = 100
 
 // Nearest returns the known name closest to word, ignoring letter case and the
 // difference between "-" and "_". A name that holds the whole word, or that the
-// word holds, beats all but a slip of one or two letters. The first of equals
+// word holds, beats all but a slip of a letter or two. The first of equals
 // wins, and the result is empty only when known is.
 func Nearest(word string, known []string) string {
 	word = fold(word[:min(len(word), longest)])
@@ -29,7 +29,7 @@ func distance(word, name string) int {
 	const slip, shortestPart = 2, 3
 	edits := levenshtein.ComputeDistance(word, name)
 	related := min(len(word), len(name)) >= shortestPart && (strings.Contains(name, word) || strings.Contains(word, name))
-	if edits <= slip || related {
+	if edits <= min(slip, len(word)/3) || related {
 		return edits
 	}
 	return edits + longest

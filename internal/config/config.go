@@ -30,9 +30,9 @@ const maxSize = 1 << 20
 // Repo is what a repository may decide.
 type Repo struct {
 	Angles           []angles.Angle    // custom angles that angles.NewCatalogue accepts
-	Include, Exclude []string          // valid doublestar patterns
+	Include, Exclude []string          // patterns that glob.Compile accepts
 	Severities       map[string]string // "linter" or "linter/rule" to "S1", "S2" or "S3"
-	Linters          map[string]bool   // by lower-case name
+	Linters          map[string]bool   // by a lower-case name that prepass.Check accepts
 	Test             []string          // command lines that proc.Split accepts, or NoTests alone
 	TestTimeout      time.Duration
 	MinAngles        int // from angles.Required to angles.Available

@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/bugbot/bugbot/angles"
 	"github.com/bugbot/bugbot/internal/proc"
+	"github.com/bugbot/bugbot/internal/workspace/glob"
+	"github.com/bugbot/bugbot/prepass"
 )
 
 // maxAngles is far above real use: each custom angle is a session on every batch.
@@ -28,8 +30,7 @@ func customAngles(v value) ([]angles.Angle, error) {
 		}
 		list = append(list, a)
 		if _, err := angles.NewCatalogue(list...); err != nil {
-			cause, remedy, _ := strings.Cut(err.Error(), "\n")
-			return nil, &problem{item.node.Line, cause, remedy}
+			return nil, problemAt(item.node.Line, err)
 		}
 	}
 	return list, nil
@@ -67,6 +68,19 @@ func byLinter[V any](decode func(value) (V, error)) func(value) (map[string]V, e
 	}
 }
 
+func linters(v value) (map[string]bool, error) {
+	entries, err := v.entries()
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range entries {
+		if err := prepass.Check(map[string]bool{e.name: true}); err != nil {
+			return nil, problemAt(e.line, err)
+		}
+	}
+	return byLinter(boolean)(v)
+}
+
 // agentSpec leaves the command, address or folder after the colon as it is.
 func agentSpec(v value) (string, error) {
 	s, err := line(v)
@@ -81,19 +95,18 @@ func lowerBefore(s, separator string) string {
 // A backslash before anything but a bracket is almost surely a Windows separator.
 var separatorBackslash = regexp.MustCompile(`\\([^\[\]{}]|$)`)
 
-func glob(v value) (string, error) {
+func pattern(v value) (string, error) {
 	s, err := line(v)
 	switch {
 	case err != nil:
 		return "", err
-	case strings.HasPrefix(s, "!"):
-		return "", v.want("a pattern without a leading !", "Patterns cannot be negated; use include and exclude.")
 	case separatorBackslash.MatchString(s):
 		return "", v.want("a pattern with forward slashes", "Separate folders with / on every system.")
 	case slices.Contains(strings.Split(s, "/"), ".."):
 		return "", v.want("a pattern inside the repository", "Write it from the repository's root, without \"..\".")
-	case !doublestar.ValidatePattern(s):
-		return "", v.want("a valid pattern", "Close every [ and {, or put a backslash before it.")
+	}
+	if _, err := glob.Compile([]string{s}); err != nil {
+		return "", problemAt(v.node.Line, err)
 	}
 	return s, nil
 }
@@ -112,7 +125,7 @@ func localPath(v value) (string, error) {
 }
 
 var (
-	shellOperators = []string{"&&", "||", "|", ";", "&", ">", ">>", "<", "2>&1"}
+	shellOperators = []string{"&&", "||", "|", "&", ">", ">>", "<", "2>&1"}
 	assignment     = regexp.MustCompile(`^\w+=`)
 )
 
@@ -130,7 +143,9 @@ func command(v value) (string, error) {
 		return "", v.want("a complete command line", "Start with the program, and close every quote.")
 	}
 	bare := strings.Fields(s)
-	operator := func(w string) bool { return slices.Contains(shellOperators, w) && slices.Contains(bare, w) }
+	operator := func(w string) bool {
+		return (slices.Contains(shellOperators, w) || strings.HasSuffix(w, ";")) && slices.Contains(bare, w)
+	}
 	if slices.ContainsFunc(words, operator) || assignment.MatchString(s) {
 		return "", v.want("a command that needs no shell", "List several commands one by one, or use sh -c '...' or a script.")
 	}
@@ -140,7 +155,7 @@ func command(v value) (string, error) {
 func commands(v value) ([]string, error) {
 	// The likeliest slip is one command written as a list of its words.
 	for _, item := range v.items() {
-		if s := item.scalar(); v.node.Value == "" && (strings.HasPrefix(s, "-") || s == "test" || s == "./...") {
+		if s := item.scalar(); v.node.Kind == yaml.SequenceNode && (strings.HasPrefix(s, "-") || s == "test" || s == "./...") {
 			return nil, item.want("a whole command line", "Write a command with its arguments as one string, as in \"go test ./...\".")
 		}
 	}

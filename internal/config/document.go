@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -25,6 +26,12 @@ type problem struct {
 
 func (p *problem) Error() string { return fmt.Sprintf("%d: %s\n%s", p.line, p.cause, p.remedy) }
 
+// problemAt places another package's error, whose second line is its remedy.
+func problemAt(line int, err error) error {
+	cause, remedy, _ := strings.Cut(err.Error(), "\n")
+	return &problem{line, cause, remedy}
+}
+
 // quote makes text from the file short and safe for a terminal.
 func quote(s string) string { return fmt.Sprintf("%.60q", s) }
 
@@ -36,7 +43,7 @@ func document(data []byte) (value, error) {
 		return value{}, err
 	}
 	root := value{node: &yaml.Node{}, what: "the file"}
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	decoder := yaml.NewDecoder(bytes.NewReader(requote(data)))
 	for {
 		var doc yaml.Node
 		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
@@ -54,6 +61,23 @@ func document(data []byte) (value, error) {
 			root = v
 		}
 	}
+}
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// requote rewrites the strings of a JSON file, keeping its lines, because the
+// YAML parser knows neither \/ nor surrogate pairs. Other data is left alone.
+func requote(data []byte) []byte {
+	if !json.Valid(data) {
+		return data
+	}
+	return jsonString.ReplaceAllFunc(data, func(quoted []byte) []byte {
+		var s string
+		if json.Unmarshal(quoted, &s) != nil {
+			return quoted
+		}
+		return strconv.AppendQuoteToASCII(nil, s)
+	})
 }
 
 // checkText finds the bytes that the YAML parser would refuse without saying where.
@@ -98,13 +122,18 @@ func checkNodes(doc *yaml.Node) error {
 var (
 	yamlMessage   = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
-	tabIndent     = regexp.MustCompile(`^[ -]*\t`)
+	// The parser numbers lines from 0 in these messages, and from 1 in the others.
+	fromZero  = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or|<document start>)`)
+	tabIndent = regexp.MustCompile(`^[ -]*\t`)
 )
 
 // syntaxProblem rewords a parser error, naming the usual causes.
 func syntaxProblem(err error, lines []string) error {
 	m := yamlMessage.FindStringSubmatch(err.Error())
 	at, _ := strconv.Atoi(m[1]) // the parser leaves out line 1
+	if fromZero.MatchString(m[2]) {
+		at++
+	}
 	p := &problem{min(max(at, 1), len(lines)), fmt.Sprintf("invalid YAML: %.100s", m[2]),
 		`Check the indentation and brackets from this line on, and quote a value that holds ": " or starts with a symbol.`}
 	const star = "Put a pattern that starts with * in quotes."

@@ -21,10 +21,10 @@ type settings struct {
 var (
 	repoKeys = []key[settings]{
 		field("angles", customAngles, func(s *settings) *[]angles.Angle { return &s.Angles }),
-		field("include", listOf(glob), func(s *settings) *[]string { return &s.Include }),
-		field("exclude", listOf(glob), func(s *settings) *[]string { return &s.Exclude }),
+		field("include", listOf(pattern), func(s *settings) *[]string { return &s.Include }),
+		field("exclude", listOf(pattern), func(s *settings) *[]string { return &s.Exclude }),
 		field("severities", byLinter(severity), func(s *settings) *map[string]string { return &s.Severities }),
-		field("linters", byLinter(boolean), func(s *settings) *map[string]bool { return &s.Linters }),
+		field("linters", linters, func(s *settings) *map[string]bool { return &s.Linters }),
 		field("test", testCommands, func(s *settings) *[]string { return &s.Test }),
 		field("test_timeout", duration, func(s *settings) *time.Duration { return &s.TestTimeout }),
 		field("min_angles", minAngles, func(s *settings) *int { return &s.MinAngles }),

@@ -1,0 +1,55 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/bugbot/bugbot/internal/source"
+)
+
+func manual(t *testing.T) string {
+	t.Helper()
+	data, err := os.ReadFile("../../docs/config.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(source.Normalize(data))
+}
+
+func TestTheManualsExamplesParse(t *testing.T) {
+	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(manual(t), -1)
+	if len(examples) == 0 {
+		t.Fatal("no examples")
+	}
+	for _, m := range examples {
+		_, err := ParseUser("config.yaml", []byte(m[1]))
+		if strings.HasPrefix(m[1], "# "+RepoFile) {
+			_, err = ParseRepo(RepoFile, []byte(m[1]))
+		}
+		if err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestTheManualHasEveryKeyAndARealError(t *testing.T) {
+	_, err := ParseRepo(RepoFile, []byte("exlude: a"))
+	cause, _, _ := strings.Cut(fmt.Sprint(err), "\n")
+	wanted := []string{cause}
+	for _, k := range slices.Concat(repoKeys, userKeys) {
+		wanted = append(wanted, "\n| `"+k.name+"` |")
+	}
+	for _, k := range angleKeys {
+		wanted = append(wanted, "\n| `"+k.name+"` |")
+	}
+	page := manual(t)
+	for _, want := range wanted {
+		if !strings.Contains(page, want) {
+			t.Errorf("the manual lacks %q", want)
+		}
+	}
+}

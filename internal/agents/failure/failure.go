@@ -81,6 +81,7 @@ var (
 // error message. Never pass it a model's answer, which may discuss any of these things.
 func Classify(status int, message string) agent.Kind {
 	const overloaded = 529
+	message = strings.ReplaceAll(message, "not your usage limit", "") // how Claude Code words a brief 429
 	switch {
 	case quota.MatchString(message), status == http.StatusPaymentRequired:
 		return agent.Quota

@@ -21,7 +21,7 @@ import (
 // RepoFile is the name of a repository's settings, in its root.
 const RepoFile = ".bugbot.yaml"
 
-// NoTests, as the only test command, waives the project's tests.
+// NoTests is the test command that waives the project's tests.
 const NoTests = "none"
 
 // maxSize bounds a file, and what its aliases expand to.

@@ -83,7 +83,7 @@ func TestEveryKeyIsReadHoweverTheFileIsSaved(t *testing.T) {
 	crlf := strings.ReplaceAll(everyKey, "\n", "\r\n")
 	otherCase := strings.NewReplacer("billing", "Billing", "data-int", "DATA-Int", "role", "Role", "S2", "s2", "golangci", "GolangCI",
 		"false", "Off", "10m", "10M", "claude", "Claude", "cmd:", "CMD:", "high", "HIGH")
-	otherForm := strings.NewReplacer("jobs: 8", `jobs: "08"`, "2.5", "$2.50", "web/node_modules", `.\web\node_modules\`)
+	otherForm := strings.NewReplacer("jobs: 8", `jobs: "08"`, "900", "900.0", "2.5", "$2.50", "web/node_modules", `.\web\node_modules\`)
 	for _, text := range []string{
 		everyKey, crlf, "\ufeff" + crlf, inUTF16(binary.LittleEndian, crlf), inUTF16(binary.BigEndian, everyKey),
 		"---\n" + everyKey + "---\n", otherCase.Replace(everyKey), otherForm.Replace(everyKey),

@@ -127,6 +127,16 @@ var (
 	tabIndent = regexp.MustCompile(`^[ -]*\t`)
 )
 
+// pasteSlips come with copied text, and make the parser fail with a message that hides them.
+var pasteSlips = []struct {
+	line          *regexp.Regexp
+	cause, remedy string
+}{
+	{regexp.MustCompile("^```"), "this line is a Markdown fence", "Remove it."},
+	{regexp.MustCompile(`^\s*//`), "// does not start a comment", "Start comments with #."},
+	{regexp.MustCompile(`^[ -]*(\w+:)?\x{A0}`), "this line has a no-break space", "Type an ordinary space in its place."},
+}
+
 // syntaxProblem rewords a parser error, naming the usual causes.
 func syntaxProblem(err error, lines []string) error {
 	m := yamlMessage.FindStringSubmatch(err.Error())
@@ -148,6 +158,12 @@ func syntaxProblem(err error, lines []string) error {
 		// The parser may name the line where the value before the tab began.
 		p.line += max(0, slices.IndexFunc(lines[p.line-1:], tabIndent.MatchString))
 		p.cause, p.remedy = "this line is indented with a tab", "Indent YAML with spaces."
+	default:
+		for _, s := range pasteSlips {
+			if i := slices.IndexFunc(lines, s.line.MatchString); i >= 0 {
+				return &problem{i + 1, s.cause, s.remedy}
+			}
+		}
 	}
 	return p
 }

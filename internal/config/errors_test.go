@@ -78,6 +78,9 @@ var mistakes = []struct {
 	{"jobs: 1\nmodel: m\n- a", 3, "invalid YAML"},
 	{"jobs: 1\nmodel: caf\xe9", 2, "UTF-8"},
 	{"jobs: 1\n---\nmodel: m", 2, "second YAML document"},
+	{"```yaml\njobs: 1\n```", 1, "Markdown fence"},
+	{"{\n  // mine\n  \"jobs\": 1\n}", 2, "Start comments with #"},
+	{"jobs: 1\nmodel:\u00a0m\neffort: low", 2, "no-break space"},
 	{aliasBomb(), 2, "expands to too much"},
 	{"exclude: &a\n- *a", 2, "expands to too much"},
 }

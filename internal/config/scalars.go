@@ -67,7 +67,7 @@ func boolean(v value) (bool, error) {
 
 // count refuses zero, as dollars and duration do: a cap of zero would read as "not set" and cap nothing.
 func count(v value) (int, error) {
-	n, err := strconv.Atoi(v.scalar())
+	n, err := strconv.Atoi(strings.TrimSuffix(v.scalar(), ".0"))
 	if err != nil || n < 1 || n > maxCount {
 		return 0, v.want(fmt.Sprintf("a whole number from 1 to %d", maxCount), "Write it in plain digits, or remove the key for the default.")
 	}

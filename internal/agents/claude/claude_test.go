@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
 )
@@ -52,13 +53,13 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func wantFailure(t *testing.T, err error, kind agent.Kind, says string) *agent.Error {
+func wantFailure(t *testing.T, err error, kind agent.Kind, says string) (retryAt time.Time) {
 	t.Helper()
 	e, ok := errors.AsType[*agent.Error](err)
 	if !ok || e.Kind != kind || e.Remedy == "" || !strings.Contains(e.Error(), says) {
 		t.Fatalf("got %#v, want kind %s with a remedy and the words %q", err, kind, says)
 	}
-	return e
+	return e.RetryAt
 }
 
 // fake makes a shell script the claude on PATH, in a new HOME and with no login.

@@ -62,8 +62,8 @@ func TestFailuresInTheStream(t *testing.T) {
 	for _, tt := range failures {
 		t.Run(tt.name, func(t *testing.T) {
 			_, err := play(tt.output, 4096, nil)
-			if e := wantFailure(t, err, tt.kind, tt.says); (e.RetryAt.Unix() == 1798185084) != (tt.kind == agent.Quota) {
-				t.Errorf("RetryAt = %v", e.RetryAt)
+			if at := wantFailure(t, err, tt.kind, tt.says); (at.Unix() == 1798185084) != (tt.kind == agent.Quota) {
+				t.Errorf("RetryAt = %v", at)
 			}
 		})
 	}

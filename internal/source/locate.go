@@ -16,6 +16,9 @@ const maxGap = 300
 // left out, and comments added or dropped. The code itself must all be there,
 // in order.
 func Locate(lines []string, snippet string, cited Range) (Range, bool) {
+	if strings.Trim(snippet, ".… \t\r\n") == "" {
+		return Range{}, false // dots alone quote nothing, though the code may have some
+	}
 	cited = cited.Clamp(len(lines))
 	var best Range
 	try := func(text *squeezed, pieces []string) (done bool) {

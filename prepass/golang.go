@@ -35,32 +35,29 @@ func prepareGo(ctx context.Context, p *project) obstacle {
 	}
 
 	var unfit obstacle
-	builds := map[string]bool{} // by folder; one that has nothing for this system is absent
+	faults := map[string]string{} // by folder; "" for one that builds
 	for _, pkg := range packages {
-		problem := pkg.Get("Error.Err").Str
 		unfit.broken = append(unfit.broken, p.compileErrors(pkg)...)
-		dir := pkg.Get("Dir").Str
-		if pkg.Get("DepOnly").Bool() || dir == "" || strings.HasPrefix(problem, "build constraints exclude") || strings.HasPrefix(problem, "no Go files") {
-			continue
+		if dir := pkg.Get("Dir").Str; dir != "" && !pkg.Get("DepOnly").Bool() {
+			dir = p.relative(dir)
+			faults[dir] = cmp.Or(faults[dir], pkg.Get("Error.Err").Str, pkg.Get("DepsErrors.0.Err").Str)
 		}
-		problem = cmp.Or(problem, pkg.Get("DepsErrors.0.Err").Str)
-		unfit.detail = cmp.Or(unfit.detail, problem)
-		ok, seen := builds[p.relative(dir)]
-		builds[p.relative(dir)] = (ok || !seen) && problem == ""
+	}
+
+	files, named := p.files, !slices.Contains(p.goPatterns(), "./...")
+	p.files = nil
+	for _, file := range files {
+		switch fault, listed := faults[path.Dir(file)]; {
+		case listed && fault == "":
+			p.files = append(p.files, file)
+		case strings.HasPrefix(fault, "build constraints exclude"), !listed && !named: // nothing here is for this system
+		default:
+			unfit.files = append(unfit.files, file)
+			unfit.detail = cmp.Or(unfit.detail, strings.TrimPrefix(fault, "# "), "go cannot load the folder "+path.Dir(file))
+		}
 	}
 	if len(unfit.broken) > 0 {
 		unfit.detail = "the code does not compile"
-	}
-	unfit.detail = strings.TrimPrefix(unfit.detail, "# ")
-
-	files := p.files
-	p.files = nil
-	for _, file := range files {
-		if ok, listed := builds[path.Dir(file)]; ok {
-			p.files = append(p.files, file)
-		} else if listed {
-			unfit.files = append(unfit.files, file)
-		}
 	}
 	p.targets = p.goPatterns()
 	return unfit
@@ -73,9 +70,8 @@ func (p *project) listGo(ctx context.Context) ([]gjson.Result, error) {
 		return nil, err
 	}
 	p.env, p.modMode = module.Env, module.Mode()
-	args := []string{"list", "-e", "-export", "-test", "-deps", "-json=Dir,Export,DepOnly,Error,DepsErrors,GoFiles,CgoFiles,IgnoredGoFiles,InvalidGoFiles,Module"}
-	out, err := module.Query(ctx, p.timeout, append(args, p.goPatterns()...)...)
-	return gjson.Get(out, "..@this").Array(), err
+	const fields = "Dir,DepOnly,Error,DepsErrors,GoFiles,CgoFiles,IgnoredGoFiles,InvalidGoFiles,Module"
+	return module.List(ctx, p.timeout, fields, append([]string{"-e", "-export", "-test", "-deps"}, p.goPatterns()...)...)
 }
 
 func (p *project) goPatterns() []string {

@@ -37,8 +37,8 @@ type Module struct {
 // turned off, since the go command would otherwise refuse to load it. When the go
 // command cannot answer, env stays as it is and the next command reports the cause.
 func Open(ctx context.Context, dir string, env []string) Module {
-	m := Module{Dir: dir, Env: append(slices.Clip(env), "PWD="+dir)}
-	settings, err := m.Query(ctx, queryTimeout, "env", "-json", "GOFLAGS", "GOWORK", "GOMOD")
+	m := Module{Dir: dir, Env: slices.Clip(env)}
+	settings, err := m.query(ctx, queryTimeout, "env", "-json", "GOFLAGS", "GOWORK", "GOMOD")
 	if err != nil {
 		return m
 	}
@@ -47,7 +47,7 @@ func Open(ctx context.Context, dir string, env []string) Module {
 	if workFile == "" || workFile == "off" {
 		return m
 	}
-	workspace, err := m.Query(ctx, queryTimeout, "work", "edit", "-json")
+	workspace, err := m.query(ctx, queryTimeout, "work", "edit", "-json")
 	if err != nil {
 		return m
 	}
@@ -65,8 +65,8 @@ func Open(ctx context.Context, dir string, env []string) Module {
 	return m
 }
 
-// Query runs a go command and returns what it printed. A failure's error is the command's own complaint.
-func (m Module) Query(ctx context.Context, timeout time.Duration, args ...string) (string, error) {
+// query runs a go command and returns what it printed. A failure's error is the command's own complaint.
+func (m Module) query(ctx context.Context, timeout time.Duration, args ...string) (string, error) {
 	out, err := proc.Capture(ctx, proc.Cmd{Argv: append([]string{"go"}, args...), Dir: m.Dir, Env: m.Env, Timeout: timeout}, maxAnswer)
 	if err != nil {
 		return "", err
@@ -75,6 +75,17 @@ func (m Module) Query(ctx context.Context, timeout time.Duration, args ...string
 		return "", fmt.Errorf("go %s: %s", args[0], strings.TrimSpace(string(out.Stderr)))
 	}
 	return string(out.Stdout), nil
+}
+
+// List runs go list with the given fields of its JSON form, and returns one object a package.
+func (m Module) List(ctx context.Context, timeout time.Duration, fields string, args ...string) ([]gjson.Result, error) {
+	out, err := m.query(ctx, timeout, append([]string{"list", "-json=" + fields}, args...)...)
+	var packages []gjson.Result
+	gjson.ForEachLine(out, func(pkg gjson.Result) bool {
+		packages = append(packages, pkg)
+		return true
+	})
+	return packages, err
 }
 
 // Mode returns the value for -mod under which the go command edits neither go.mod nor go.sum.

@@ -192,12 +192,11 @@ func (r *goReader) locate(ctx context.Context, path string) (string, map[string]
 	if i := slices.IndexFunc(args, func(arg string) bool { return strings.HasSuffix(arg, ".go") }); i >= 0 && path == looseFiles {
 		pattern = goenv.Patterns([]string{filepath.Dir(args[i])})[0]
 	}
-	out, err := r.module.Query(ctx, listTimeout, "list", "-e", "-find", "-json=ImportPath,Dir,TestGoFiles,XTestGoFiles,IgnoredGoFiles", "--", pattern)
-	pkg := gjson.Parse(out)
-	if err != nil || pkg.Get("Dir").Str == "" {
+	found, err := r.module.List(ctx, listTimeout, "ImportPath,Dir,TestGoFiles,XTestGoFiles,IgnoredGoFiles", "-e", "-find", "--", pattern)
+	if err != nil || len(found) != 1 || found[0].Get("Dir").Str == "" {
 		return path, nil
 	}
-	files := map[string]string{}
+	pkg, files := found[0], map[string]string{}
 	for _, name := range pkg.Get("[IgnoredGoFiles,TestGoFiles,XTestGoFiles].@flatten").Array() {
 		file := filepath.Join(pkg.Get("Dir").Str, name.Str)
 		text, _ := os.ReadFile(file)

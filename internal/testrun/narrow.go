@@ -49,7 +49,7 @@ func affectedPackages(ctx context.Context, dir string, argv []string, changed ma
 	if !startsWith(argv, "go", "test") || argv[len(argv)-1] != "./..." {
 		return nil, false
 	}
-	args := []string{"list", "-deps", "-test", "-json=ImportPath,Name,Dir,Deps,DepOnly"}
+	args := []string{"-deps", "-test"}
 	for _, flag := range argv[2 : len(argv)-1] {
 		name, _, _ := strings.Cut(strings.TrimLeft(flag, "-"), "=")
 		switch {
@@ -59,11 +59,11 @@ func affectedPackages(ctx context.Context, dir string, argv []string, changed ma
 			args = append(args, flag)
 		}
 	}
-	out, err := goenv.Open(ctx, dir, redact.Env(proc.Environ())).Query(ctx, listTimeout, append(args, "./...")...)
+	module := goenv.Open(ctx, dir, redact.Env(proc.Environ()))
+	packages, err := module.List(ctx, listTimeout, "ImportPath,Name,Dir,Deps,DepOnly", append(args, "./...")...)
 	if err != nil {
 		return nil, false
 	}
-	packages := gjson.Get(out, "..@this").Array()
 	touched := map[string]bool{}
 	for _, pkg := range packages {
 		touched[pkg.Get("ImportPath").Str] = changed[pkg.Get("Dir").Str]

@@ -150,7 +150,7 @@ func newJob(root string, c Command, o Options) (*job, error) {
 		return nil, fmt.Errorf("the test command's folder %q is not a folder of the project", c.Dir)
 	}
 	j.env = slices.Concat(redact.Env(proc.Environ()), []string{
-		"PWD=" + dir, "PYTHONDONTWRITEBYTECODE=1", "npm_config_yes=false", "npm_config_update_notifier=false",
+		"PYTHONDONTWRITEBYTECODE=1", "npm_config_yes=false", "npm_config_update_notifier=false",
 	}, o.Env)
 	j.call = recognise(dir, j.argv)
 	var err error

@@ -32,8 +32,9 @@ type Findings struct {
 }
 
 var (
-	errRefused = errors.New("the answer says that the review was not done, so its empty list does not count")
-	errQuoted  = errors.New("the empty list is only quoted; give one JSON object and nothing else")
+	errNoObject = errors.New("it is not a JSON object")
+	errRefused  = errors.New("the answer says that the review was not done, so its empty list does not count")
+	errQuoted   = errors.New("the empty list is only quoted; give one JSON object and nothing else")
 )
 
 // ParseFindings reads the answer of a find session. With an error it still
@@ -67,7 +68,7 @@ func decodeFindings(o *object) Findings {
 		found.Reports = append(found.Reports, report)
 	}
 	found.Reports = distinct(found.Reports)
-	for _, item := range o.get("unread").Array() {
+	for _, item := range items(o.get("unread")) {
 		if item.Type != gjson.String {
 			o.failf(`"unread" must be a list of file names`)
 		} else if name := strings.TrimSpace(item.Str); name != "" {
@@ -79,7 +80,7 @@ func decodeFindings(o *object) Findings {
 
 func decodeReport(o object) (Report, error) {
 	if !o.valid {
-		return Report{}, errors.New("it is not a JSON object")
+		return Report{}, errNoObject
 	}
 	r := Report{
 		File:        o.text("file"),
@@ -94,7 +95,7 @@ func decodeReport(o object) (Report, error) {
 	if _, end := lines(o.text("end_line")); r.Line > 0 {
 		r.EndLine = max(r.EndLine, end)
 	}
-	if trigger, ok := triggers.Parse(o.text("trigger")); ok {
+	if trigger, ok := triggers.Parse(fold(o.text("trigger"))); ok {
 		r.Trigger = string(trigger)
 	}
 	if r.Title == "" {
@@ -161,7 +162,7 @@ func (r *reply) salvage() []Report {
 	}
 	for _, o := range r.candidates {
 		for _, list := range o.members[r.key] {
-			for _, item := range list.Array() {
+			for _, item := range items(list) {
 				keep(newObject(item.Raw))
 			}
 		}

@@ -3,6 +3,7 @@ package answer
 import (
 	"encoding/json"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -21,12 +22,12 @@ type object struct {
 }
 
 func newObject(raw string) object {
-	o := object{raw: raw, members: map[string][]gjson.Result{}}
+	o := object{raw: raw}
 	value := gjson.Parse(raw)
 	if !value.IsObject() {
 		return o
 	}
-	o.valid = json.Valid([]byte(raw))
+	o.valid, o.members = json.Valid([]byte(raw)), map[string][]gjson.Result{}
 	value.ForEach(func(key, value gjson.Result) bool {
 		name := fold(key.String())
 		o.members[name] = append(o.members[name], value)
@@ -71,19 +72,33 @@ func (o *object) get(name string) gjson.Result {
 }
 
 // list returns the items of a member that must be a list.
-func (o *object) list(name string) []gjson.Result {
+func (o *object) list(name string) iter.Seq2[int, gjson.Result] {
 	value := o.get(name)
 	if !value.IsArray() {
 		o.failf("%q must be a list, not %s", name, brief(value.Raw))
-		return nil
 	}
-	return value.Array()
+	return items(value)
+}
+
+// items numbers the items of a list from 0. Null has none; any other value is its own only item.
+func items(value gjson.Result) iter.Seq2[int, gjson.Result] {
+	return func(yield func(int, gjson.Result) bool) {
+		if value.IsArray() {
+			i := -1
+			value.ForEach(func(_, item gjson.Result) bool {
+				i++
+				return yield(i, item)
+			})
+		} else if value.Type != gjson.Null {
+			yield(0, value)
+		}
+	}
 }
 
 // verbatim returns a member as text. A list gives one line for each item.
 func (o *object) verbatim(name string) string {
 	var lines []string
-	for _, item := range o.get(name).Array() {
+	for _, item := range items(o.get(name)) {
 		lines = append(lines, item.String())
 	}
 	return strings.ToValidUTF8(strings.ReplaceAll(strings.Join(lines, "\n"), "\r\n", "\n"), "\uFFFD")

@@ -80,7 +80,7 @@ func ParseGroups(text string, ids []string) ([][]string, error) {
 				o.failf("each group must be a list of ids")
 			}
 			var group []string
-			for _, id := range item.Array() {
+			for _, id := range items(item) {
 				group = append(group, known.find(o, id.String()))
 			}
 			if group = distinct(group); len(group) < 2 {

@@ -2,7 +2,6 @@ package match
 
 import (
 	"math"
-	"path"
 	"slices"
 	"strings"
 )
@@ -15,7 +14,7 @@ const (
 
 	restated = 0.85 // so alike that one report only repeats the other
 	slack    = 0.1  // how far one of a finding's reports may fall short
-	doubtful = 0.15 // how far short a pair may fall and still be worth asking about
+	doubtful = 0.2  // how far short a pair may fall and still be worth asking about
 
 	reach = 3 // lines
 )
@@ -24,8 +23,8 @@ const (
 type profile struct {
 	session, file string
 	start, end    int
-	code          string // the snippet without white space
-	prose         string
+	code          string   // the snippet without white space
+	fileNames     []string // those its text mentions
 	titleTerms    []term
 	title, all    vector
 	bare          bool // it has only a title
@@ -39,10 +38,10 @@ func newProfile(r Report) *profile {
 		start:      r.Line,
 		end:        max(r.Line, r.EndLine),
 		code:       strings.Join(strings.Fields(r.Snippet), ""),
-		prose:      r.Title + "\n" + r.Description + "\n" + r.Scenario,
+		fileNames:  fileNames(r.Title + " " + r.Description + " " + r.Scenario),
 		titleTerms: title,
 		title:      newVector(title),
-		all:        newVector(title, title, description, scenario), // the title counts double
+		all:        newVector(title, description, scenario),
 		bare:       len(description)+len(scenario) == 0,
 	}
 }
@@ -59,11 +58,29 @@ func (p *profile) gap(q *profile) int { return max(0, p.start-q.end, q.start-p.e
 
 // names reports whether p's text mentions another file, by a name that cannot mean its own.
 func (p *profile) names(file string) bool {
-	name := path.Base(file)
-	if name == path.Base(p.file) {
-		name = file
+	for _, name := range p.fileNames {
+		if standsFor(name, file) && !standsFor(name, p.file) {
+			return true
+		}
 	}
-	return file != p.file && strings.Contains(p.prose, name)
+	return false
+}
+
+// standsFor reports whether name is file, or its end from some folder on.
+func standsFor(name, file string) bool {
+	folder, ok := strings.CutSuffix(file, name)
+	return ok && (folder == "" || strings.HasSuffix(folder, "/"))
+}
+
+// fileNames returns the words of text that have a dot in them, as "pkg/a.go" has.
+func fileNames(text string) []string {
+	var names []string
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !inWord(r) && !strings.ContainsRune("./_-", r) }) {
+		if word = strings.TrimRight(word, "."); strings.Contains(word, ".") {
+			names = append(names, word)
+		}
+	}
+	return names
 }
 
 // A fit says how well a report suits a finding.
@@ -82,6 +99,7 @@ func compare(p *profile, f *finding) fit {
 		best, worst           = math.Inf(-1), math.Inf(1)
 		gap                   = math.MaxInt
 		linked, twin, repeats bool
+		titled                bool // some title shares a word with p's
 	)
 	hasText := slices.ContainsFunc(f.reports, func(q *profile) bool { return !q.bare })
 	for _, q := range f.reports {
@@ -95,6 +113,7 @@ func compare(p *profile, f *finding) fit {
 			repeats = repeats || p.gap(q) == 0 && likeness >= restated
 		}
 		linked = linked || p.file == q.file || p.names(q.file) || q.names(p.file)
+		titled = titled || p.title.dot(q.title) > 0
 		twin = twin || p.code != "" && p.code == q.code
 		best = max(best, likeness-need)
 		// A title alone says too little to speak against a fuller report.
@@ -102,14 +121,14 @@ func compare(p *profile, f *finding) fit {
 			sum, count, worst = sum+likeness-need, count+1, min(worst, likeness-need)
 		}
 	}
-	if repeats {
+	if repeats && titled {
 		return fit{same: true, doubt: true, margin: best}
 	}
 	// The same code in a second place is a second bug: fixing one leaves the other.
 	twin = twin && gap > 0
 	margin := sum / count
 	return fit{
-		same:   linked && !twin && margin >= 0 && worst >= -slack,
+		same:   linked && titled && !twin && margin >= 0 && worst >= -slack,
 		doubt:  !twin && (best >= 0 || linked && margin >= -doubtful),
 		margin: margin,
 		gap:    gap,

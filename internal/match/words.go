@@ -27,19 +27,23 @@ var filler = func() map[string]bool {
 	return words
 }()
 
-// terms returns the distinct terms of text, in the order they first appear.
+// terms returns the distinct terms of text, in the order they first appear. Text
+// with no word that counts is one term, so that it is at least like itself.
 func terms(text string) []term {
 	var found []term
 	seen := map[term]bool{}
 	for _, word := range words(text) {
 		word = strings.ToLower(word)
-		if len(word) < 2 || filler[word] {
+		if filler[word] || len(word) == 1 && word[0] > '9' {
 			continue
 		}
 		if t := term(maphash.String(termSeed, stem(word))); !seen[t] {
 			seen[t] = true
 			found = append(found, t)
 		}
+	}
+	if text = strings.TrimSpace(text); found == nil && text != "" {
+		return []term{term(maphash.String(termSeed, strings.ToLower(text)))}
 	}
 	return found
 }

@@ -3,7 +3,9 @@ package prepass
 import (
 	"cmp"
 	"context"
-	"os"
+	"go/ast"
+	"go/parser"
+	"go/token"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -19,9 +21,15 @@ import (
 var golang = language{
 	extensions: []string{".go"},
 	manifests:  []string{"go.mod"},
-	ignored:    goenv.Ignored,
+	ignored:    ignoredByGo,
 	settings:   []string{"GOFLAGS", "GOOS", "GOARCH", "GOWORK", "GOTOOLCHAIN", "CGO_ENABLED"},
 	prepare:    prepareGo,
+}
+
+// ignoredByGo passes over what "./..." would, and over whole modules that are samples or copies.
+func ignoredByGo(project, file string) bool {
+	folders := strings.Split(project, "/")
+	return goenv.Ignored(file) || slices.Contains(folders, "testdata") || slices.Contains(folders, "vendor")
 }
 
 // prepareGo compiles the packages in scope, which the linters would do anyway, and leaves
@@ -85,8 +93,8 @@ func (p *project) goPatterns() []string {
 var (
 	goPosition = regexp.MustCompile(`^(.+?\.go):(\d+)(?::(\d+))?(?:: (.*))?$`)
 	// sourceFault matches what the go command finds wrong with the code itself before it compiles anything.
-	sourceFault = regexp.MustCompile(`^(?:import cycle not allowed|found packages |use of internal package |expected |illegal |(?:string literal|comment) not terminated)`)
-	undefined   = regexp.MustCompile(`^undefined: (?:\w+\.)?(\w+)|has no field or method (\w+)|missing method (\w+)`)
+	sourceFault = regexp.MustCompile(`^(?:import cycle not allowed|found packages |use of internal package )`)
+	undefined   = regexp.MustCompile(`(?:^undefined:|has no field or method|missing method) (\w+)`)
 )
 
 // parsePosition reads "file.go:line:column: message", of which the last two may be absent.
@@ -117,7 +125,7 @@ func (p *project) compileErrors(pkg gjson.Result) []Finding {
 		if pkg.Get("CgoFiles").Exists() && needsC(problem) || definedElsewhere(pkg, found) {
 			return nil
 		}
-	case sourceFault.MatchString(problem):
+	case sourceFault.MatchString(problem), pkg.Get("InvalidGoFiles").Exists() && pkg.Get("Error.Pos").Str != "":
 		f, ok := parsePosition(pkg.Get("Error.Pos").Str)
 		if !ok {
 			f = Finding{File: filepath.Join(dir, cmp.Or(pkg.Get("InvalidGoFiles.0").Str, pkg.Get("GoFiles.0").Str)), Line: 1}
@@ -142,17 +150,29 @@ func needsC(problem string) bool {
 // definedElsewhere reports whether a name that the compiler misses is declared in a file that
 // build constraints leave out here: such a package is meant for another system or set of tags.
 func definedElsewhere(pkg gjson.Result, errs []Finding) bool {
+	declared := map[string]bool{}
 	for _, name := range pkg.Get("IgnoredGoFiles").Array() {
-		text, err := os.ReadFile(filepath.Join(pkg.Get("Dir").Str, name.Str))
+		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(pkg.Get("Dir").Str, name.Str), nil, parser.SkipObjectResolution)
 		if err != nil {
 			continue
 		}
-		for _, e := range errs {
-			m := undefined.FindStringSubmatch(e.Message)
-			if m != nil && regexp.MustCompile(`(?m)^(?:func (?:\([^)]*\) )?|type |var |const |\t)`+m[1]+m[2]+m[3]+`\b`).Match(text) {
-				return true
+		ast.Inspect(file, func(node ast.Node) bool {
+			switch node := node.(type) {
+			case *ast.FuncDecl:
+				declared[node.Name.Name] = true
+				return false
+			case *ast.TypeSpec:
+				declared[node.Name.Name] = true
+			case *ast.ValueSpec:
+				for _, name := range node.Names {
+					declared[name.Name] = true
+				}
 			}
-		}
+			return true
+		})
 	}
-	return false
+	return slices.ContainsFunc(errs, func(e Finding) bool {
+		m := undefined.FindStringSubmatch(e.Message)
+		return m != nil && declared[m[1]]
+	})
 }

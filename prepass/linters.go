@@ -22,9 +22,9 @@ const (
 // A language says how files are grouped into projects.
 type language struct {
 	extensions []string
-	manifests  []string               // a project is the nearest folder with one of these
-	ignored    func(path string) bool // no linter looks at this file; may be nil
-	settings   []string               // environment variables that change what the linters see
+	manifests  []string                        // a project is the nearest folder with one of these
+	ignored    func(project, file string) bool // no linter looks at this file, given relative to its project; may be nil
+	settings   []string                        // environment variables that change what the linters see
 	// prepare readies a project for its linters, and takes from it the files that they cannot check. It may be nil.
 	prepare func(context.Context, *project) obstacle
 }

@@ -132,20 +132,25 @@ func (r *Result) lintProject(ctx context.Context, lang *language, p *project, ch
 	r.Broken = append(r.Broken, unfit.broken...)
 
 	for _, l := range chosen {
-		if len(unfit.files) > 0 {
-			o := Outcome{Linter: l.name, Dir: p.dir, Status: Failed, Detail: p.brief(unfit.detail), Files: unfit.files}
-			if !l.installed() {
-				o.Status, o.Detail = Missing, notInstalled
-			}
-			r.Outcomes = append(r.Outcomes, o)
+		standIn := lookup(l.standIn)
+		hasStandIn := standIn != nil && !slices.Contains(chosen, standIn) && standIn.enabled(switches, true)
+		if len(unfit.files) > 0 && r.skip(l, p, unfit, "") == Missing && hasStandIn {
+			r.skip(standIn, p, unfit, l.name)
 		}
-		if len(p.files) == 0 || r.lint(ctx, l, p, "") == Ran {
-			continue
-		}
-		if standIn := lookup(l.standIn); standIn != nil && !slices.Contains(chosen, standIn) && standIn.enabled(switches, true) {
+		if len(p.files) > 0 && r.lint(ctx, l, p, "") != Ran && hasStandIn {
 			r.lint(ctx, standIn, p, l.name)
 		}
 	}
+}
+
+// skip records that a linter cannot check some files.
+func (r *Result) skip(l *linter, p *project, unfit obstacle, standsInFor string) Status {
+	o := Outcome{Linter: l.name, Dir: p.dir, Status: Failed, Detail: p.brief(unfit.detail), StandsInFor: standsInFor, Files: slices.Clone(unfit.files)}
+	if !l.installed() {
+		o.Status, o.Detail = Missing, notInstalled
+	}
+	r.Outcomes = append(r.Outcomes, o)
+	return o.Status
 }
 
 func (r *Result) lint(ctx context.Context, l *linter, p *project, standsInFor string) Status {

@@ -107,6 +107,10 @@ func TestWhatCountsAsBroken(t *testing.T) {
 		"newer toolchain":    {"-- go.mod --\nmodule m\ngo 1.999\n-- a.go --\npackage a\n", "go vet failed [a.go]"},
 		"no module":          {"-- a.go --\npackage a\nvar _ = y\n", "go vet failed [a.go]"},
 		"another system":     {module + "-- a.go --\npackage a\nvar _ = y\n-- a_plan9.go --\npackage a\nvar y int\n", "go vet failed [a.go a_plan9.go]"},
+		"a local name of another system": {
+			module + "-- a.go --\npackage a\nvar _ = y\n-- a_plan9.go --\npackage a\nfunc f() {\n\tvar y int\n\ty++\n}\n", "go vet failed [a.go a_plan9.go]; a.go:2 compile",
+		},
+		"module in a hidden folder": {"-- .ci/go.mod --\nmodule m\ngo 1.22\n-- .ci/a.go --\npackage a\n", "go vet ran [.ci/a.go]"},
 		"left out by go": {
 			module + "-- a.go --\npackage a\n-- gen/g.go --\n//go:build ignore\n\npackage main\nvar _ = y\n-- testdata/t.go --\n}\n-- _old/o.go --\n}\n",
 			"go vet ran [a.go]",
@@ -166,6 +170,7 @@ func TestVetStandsIn(t *testing.T) {
 		defer func(program string) { golangci.program = program }(golangci.program)
 		golangci.program = "no-such-linter"
 		expect(t, lint(t, archive, Options{}), "golangci-lint missing [a.go]"+standIn)
+		expect(t, lint(t, "-- a.go --\npackage a\n", Options{}), "golangci-lint missing [a.go]; go vet failed [a.go] for golangci-lint")
 		expect(t, lint(t, archive, Options{Linters: map[string]bool{"GoVet": false}}), "golangci-lint missing [a.go]")
 		expect(t, lint(t, archive, Options{Linters: map[string]bool{"golangci-lint": false}}), "")
 	})

@@ -37,10 +37,10 @@ func (lang *language) projects(root string, files []string) []*project {
 		if !slices.Contains(lang.extensions, path.Ext(file)) || !filepath.IsLocal(file) || !isFile(filepath.Join(root, file)) {
 			continue
 		}
-		if lang.ignored != nil && lang.ignored(file) {
+		home := lang.home(root, path.Dir(file), homes)
+		if lang.ignored != nil && lang.ignored(home, strings.TrimPrefix(file, home+"/")) {
 			continue
 		}
-		home := lang.home(root, path.Dir(file), homes)
 		if byDir[home] == nil {
 			byDir[home] = &project{root: root, dir: path.Clean(home), orphan: home == "", env: redact.Env(proc.Environ())}
 		}

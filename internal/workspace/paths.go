@@ -1,0 +1,97 @@
+package workspace
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// limit restricts v to the paths of a request and names them.
+func (r *Repo) limit(v *View, q Request) error {
+	dir, err := filepath.Abs(cmp.Or(q.Dir, r.Root))
+	if err != nil {
+		return err
+	}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved // ".." starts from the real folder, as it does for the system
+	}
+	for _, given := range q.Paths {
+		name, err := r.findPath(v, dir, given)
+		if err != nil {
+			return err
+		}
+		v.Paths = append(v.Paths, name)
+	}
+	if len(v.Paths) == 0 || slices.Contains(v.Paths, ".") {
+		v.Paths = nil
+		return nil
+	}
+	slices.Sort(v.Paths)
+	v.Paths = slices.Compact(v.Paths)
+
+	const shown = 5
+	var names []string
+	for _, name := range v.Paths[:min(len(v.Paths), shown)] {
+		if v.Snapshot.holdsFolder(name) {
+			name += "/"
+		}
+		names = append(names, name)
+	}
+	list := strings.Join(names, ", ")
+	if len(v.Paths) > shown {
+		list += fmt.Sprintf(" and %d more", len(v.Paths)-shown)
+	}
+	if v.Base != nil {
+		list = v.Name + " in " + list
+	}
+	v.Name = list
+	return nil
+}
+
+// findPath returns the root-relative name of a file or folder of v.
+func (r *Repo) findPath(v *View, dir, given string) (string, error) {
+	full := given
+	if !filepath.IsAbs(full) {
+		full = filepath.Join(dir, given)
+	}
+	if full = filepath.Clean(full); filepath.Base(full) == "..." && !exists(full) {
+		full = filepath.Dir(full) // as in go test ./...
+	}
+	name, inside := r.relative(full)
+	switch {
+	case given == "":
+		return "", fmt.Errorf("a PATH is empty\nName a file or folder in %s.", r.Root)
+	case !inside:
+		return "", fmt.Errorf("%s is outside %s\nName a path inside that folder, or run bugbot where the path is.", given, r.Root)
+	case name == "." || v.Snapshot.holds(name) || v.Base != nil && v.Base.holds(name):
+		return name, nil
+	}
+	for omitted, reason := range v.Snapshot.omitted {
+		if under(name, omitted) {
+			return "", fmt.Errorf("%s is left out (%s)\nName a file or folder that is part of the project.", given, reason)
+		}
+	}
+	for _, f := range v.Snapshot.Files {
+		spelt := f.Path[:min(len(f.Path), len(name))]
+		if !strings.EqualFold(spelt, name) || !under(f.Path, spelt) {
+			continue
+		}
+		if exists(full) { // the file system ignores letter case
+			return spelt, nil
+		}
+		return "", fmt.Errorf("%s matches no file\nDid you mean %s?", given, spelt)
+	}
+	return "", fmt.Errorf("%s matches no file\nName a file or folder of the project, relative to the working directory.", given)
+}
+
+func (s *Snapshot) holds(name string) bool {
+	_, ok := s.index(name)
+	return ok || s.holdsFolder(name)
+}
+
+func (s *Snapshot) holdsFolder(name string) bool {
+	i, _ := s.index(name + "/")
+	return i < len(s.Files) && under(s.Files[i].Path, name)
+}

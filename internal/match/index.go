@@ -8,7 +8,7 @@ import (
 const (
 	blockLines = 16 // lines that share one key of the index
 	maxBlocks  = 64 // keys for one report, however long its range
-	maxDistant = 32 // findings looked at for their title alone
+	maxDistant = 12 // findings looked at for their title alone
 	maxReports = 16 // reports of one finding that are compared with
 )
 

@@ -1,0 +1,135 @@
+package track
+
+import (
+	"fmt"
+	"hash/fnv"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bugbot/bugbot/internal/source"
+	"github.com/bugbot/bugbot/internal/tree"
+	"github.com/bugbot/bugbot/state"
+)
+
+const (
+	// distinctive is how many characters a stretch of code needs before its return means something.
+	distinctive = 30
+	maxContext  = 6
+)
+
+// indented lists the kinds of file in which moving a line sideways changes what it does.
+var indented = []string{".py", ".pyi", ".yaml", ".yml", ".hs", ".fs", ".nim", ".coffee", ".elm", ".scala", ".gd", ".bzl"}
+
+// Marks returns a mark for the function around each place, without repeats.
+func (k *Tracker) Marks(places ...Place) []state.Mark {
+	var marks []state.Mark
+	for _, p := range places {
+		lines := k.Tree.Text(p.File)
+		if len(lines) == 0 {
+			continue
+		}
+		m := mark(p.File, k.Tree.Version(p.File), lines, source.Block(p.File, lines, p.Range))
+		if m.Print != "" && !slices.ContainsFunc(marks, func(o state.Mark) bool { return sameCode(m, o) }) {
+			marks = append(marks, m)
+		}
+	}
+	return marks
+}
+
+func sameCode(a, b state.Mark) bool { return a.File == b.File && a.Print == b.Print }
+
+func mark(file, version string, lines []string, r source.Range) state.Mark {
+	return state.Mark{File: file, Line: r.Start, Version: version, Print: source.Print(lines, r), Indent: indentOf(file, lines, r)}
+}
+
+func indentOf(file string, lines []string, r source.Range) string {
+	if !slices.Contains(indented, strings.ToLower(path.Ext(file))) {
+		return ""
+	}
+	h := fnv.New32a()
+	for _, line := range slice(lines, r) {
+		if code := strings.TrimLeft(line, " \t"); code != "" {
+			fmt.Fprintln(h, len(line)-len(code))
+		}
+	}
+	return fmt.Sprintf("%08x", h.Sum32())
+}
+
+func slice(lines []string, r source.Range) []string {
+	end := max(0, min(r.End, len(lines)))
+	return lines[min(max(r.Start-1, 0), end):end]
+}
+
+// stands reports whether the marked code is somewhere in lines.
+func stands(m state.Mark, lines []string) bool {
+	r, ok := source.Find(lines, m.Print, m.Line)
+	return ok && (m.Indent == "" || m.Indent == indentOf(m.File, lines, r))
+}
+
+func present(t *tree.Tree, m state.Mark) bool {
+	return t.Version(m.File) == m.Version || stands(m, t.Text(m.File))
+}
+
+// Intact reports whether all the marked code is in the tree.
+func (k *Tracker) Intact(marks []state.Mark) bool {
+	return !slices.ContainsFunc(marks, func(m state.Mark) bool { return !present(k.Tree, m) })
+}
+
+// stretch returns the marked lines in the version that they were marked in.
+func (k *Tracker) stretch(m state.Mark) (source.Range, bool) {
+	switch k.Tree.Version(m.File) {
+	case "":
+		return source.Range{}, false
+	case m.Version:
+		return source.Find(k.Tree.Text(m.File), m.Print, m.Line)
+	}
+	old, _ := k.Tree.Old(m.Version)
+	return source.Find(old, m.Print, m.Line)
+}
+
+// removed marks what edits have taken out of the functions in which f was last seen.
+func (k *Tracker) removed(f *state.Finding) []state.Mark {
+	var marks []state.Mark
+	for _, m := range f.Code {
+		if block, ok := k.stretch(m); ok && !present(k.Tree, m) {
+			marks = append(marks, k.Replaced(m.File, m.Version, block)...)
+		}
+	}
+	return marks
+}
+
+// Replaced marks what has been edited away from some lines of an earlier version of a file.
+// Each mark takes in neighbouring lines until it is distinctive and absent now, so
+// that undoing a pure insertion brings one back too.
+func (k *Tracker) Replaced(file, version string, within source.Range) []state.Mark {
+	hunks, _ := k.Tree.Diff(version, file)
+	old, _ := k.Tree.Old(version)
+	now := k.Tree.Text(file)
+	var marks []state.Mark
+	for _, h := range hunks {
+		r := source.Range{Start: h.OldStart, End: h.OldStart + h.OldLines - 1}
+		if r.End+1 < within.Start || r.Start-1 > within.End {
+			continue
+		}
+		for context := 0; context <= maxContext; context++ {
+			wide := source.Range{Start: max(1, r.Start-context), End: min(len(old), r.End+context)}
+			size := len(strings.Join(strings.Fields(strings.Join(slice(old, wide), " ")), ""))
+			if size == 0 || size < distinctive && context < maxContext {
+				continue
+			}
+			if m := mark(file, k.Tree.Version(file), old, wide); !stands(m, now) {
+				marks = append(marks, m)
+				break
+			}
+		}
+	}
+	return marks
+}
+
+// returned reports whether any of the removed code is in the tree.
+func (k *Tracker) returned(removed []state.Mark) bool {
+	return slices.ContainsFunc(removed, func(m state.Mark) bool {
+		return k.Tree.Version(m.File) != m.Version && stands(m, k.Tree.Text(m.File))
+	})
+}

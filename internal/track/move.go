@@ -1,0 +1,117 @@
+package track
+
+import (
+	"slices"
+
+	"github.com/bugbot/bugbot/internal/source"
+	"github.com/bugbot/bugbot/internal/tree"
+	"github.com/bugbot/bugbot/state"
+)
+
+// A mover carries the findings and the coverage of a state over to a tree.
+type mover struct {
+	tree  *tree.Tree
+	state *state.State
+	fresh []string // see unseen
+	known bool     // fresh has been worked out
+}
+
+// follow moves f to where its code stands now.
+func (m *mover) follow(f *state.Finding) {
+	version := m.tree.Version(f.File)
+	if f.Version == "" {
+		f.Version = version
+	}
+	edited := f.Version != version
+	if edited && version != "" {
+		r := m.within(f)
+		f.Line, f.EndLine, f.Version = r.Start, r.End, version
+	}
+	if (edited || f.Absent) && !m.at(f, f.File) {
+		homes := f.Former
+		if !f.Absent { // it has only now gone missing
+			homes = slices.Concat(homes, m.candidates(f.File))
+		}
+		if i := slices.IndexFunc(homes, func(file string) bool { return file != f.File && m.holdsFunction(f, file) }); i >= 0 {
+			m.relocate(f, homes[i])
+		}
+	}
+	f.Absent = m.tree.Version(f.File) == "" || m.predates(f)
+}
+
+// within returns where f's lines are in the new version of their file.
+func (m *mover) within(f *state.Finding) source.Range {
+	r, intact := m.tree.Follow(f.Version, f.File, Lines(f))
+	now := m.tree.Text(f.File)
+	if intact && source.Print(now, r) == f.Print {
+		return r
+	}
+	found, ok := source.Find(now, f.Print, r.Start)
+	if !ok {
+		return r
+	}
+	// The same text may stand, correctly, elsewhere in the file. Take the copy that
+	// was found only if the counts say that f's own lines moved or came back.
+	old, known := m.tree.Old(f.Version)
+	others := source.Count(old, f.Print)
+	if source.Print(old, Lines(f)) == f.Print {
+		others--
+	}
+	if !known || source.Count(now, f.Print) > others {
+		return found
+	}
+	return r
+}
+
+// at reports whether f's own lines stand anywhere in a file.
+func (m *mover) at(f *state.Finding, file string) bool {
+	_, ok := source.Find(m.tree.Text(file), f.Print, f.Line)
+	return ok
+}
+
+func (m *mover) holdsFunction(f *state.Finding, file string) bool {
+	return m.at(f, file) && (slices.Contains(f.Former, file) || slices.ContainsFunc(f.Code, func(c state.Mark) bool {
+		return c.File == f.File && stands(c, m.tree.Text(file))
+	}))
+}
+
+// relocate moves f, whose function now stands in another file, and the marks of that function.
+func (m *mover) relocate(f *state.Finding, file string) {
+	lines, near := m.tree.Text(file), f.Line
+	eachMarks(f, func(marks []state.Mark, removed bool) {
+		for i, c := range marks {
+			if r, ok := source.Find(lines, c.Print, c.Line); ok && c.File == f.File && !removed {
+				marks[i].File, marks[i].Line, marks[i].Version = file, r.Start, m.tree.Version(file)
+				near = r.Start
+			} else if c.File == f.File && removed {
+				marks[i].File = file
+			}
+		}
+	})
+	r, _ := source.Find(lines, f.Print, near)
+	f.Former = append(slices.DeleteFunc(slices.Clone(f.Former), func(s string) bool { return s == file }), f.File)
+	f.File, f.Line, f.EndLine, f.Version = file, r.Start, r.End, m.tree.Version(file)
+}
+
+// predates reports whether f's file is in a version from before f was found, without f's lines:
+// an edit was taken back, or another branch checked out.
+func (m *mover) predates(f *state.Finding) bool {
+	if f.Print == "" || slices.ContainsFunc(f.Sightings, func(s state.Sighting) bool { return s.Version == f.Version }) {
+		return false
+	}
+	earlier := slices.ContainsFunc(m.state.Coverage[f.File], func(r *state.Review) bool {
+		return r.Version == f.Version && r.Run < f.Run || r.Base == f.Version && r.Run <= f.Run
+	})
+	return earlier && !m.at(f, f.File)
+}
+
+func eachMarks(f *state.Finding, visit func(marks []state.Mark, removed bool)) {
+	visit(f.Code, false)
+	for _, d := range f.Decisions {
+		visit(d.RestsOn, false)
+		visit(d.Removed, true)
+	}
+	for _, a := range f.Attempts {
+		visit(a.Code, false)
+	}
+}

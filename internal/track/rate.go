@@ -1,0 +1,139 @@
+package track
+
+import (
+	"slices"
+
+	"github.com/bugbot/bugbot/internal/source"
+	"github.com/bugbot/bugbot/state"
+)
+
+var statusAfter = map[state.Call]state.Status{
+	state.CallRefuted:   state.Refuted,
+	state.CallGone:      state.Resolved,
+	state.CallFixed:     state.Fixed,
+	state.CallDismissed: state.Dismissed,
+}
+
+// Rate works out f's rating and status from its sightings and from the decisions that hold in the tree.
+func (k *Tracker) Rate(f *state.Finding) {
+	if f.Status == state.Rejected || len(f.Code) == 0 && len(f.Decisions) == 0 && f.Print == "" {
+		return // there is no record of its code to go by
+	}
+	holding := k.Holding(f)
+	judged := holding
+	if judged == nil || !judgement(judged) {
+		judged = k.lastJudgement(f)
+	}
+
+	f.Confidence, f.Hits = state.Consensus(f.Sightings)
+	f.Confirmed = judged != nil && confirms(judged)
+	claims := f.Sightings
+	severity := state.Severity("")
+	if f.Confirmed {
+		f.Confidence = state.C3
+		if severity = judged.Severity; severity != "" {
+			claims = claims[judged.Sightings:]
+			if judged == holding {
+				claims = nil
+			}
+		}
+	}
+	for _, s := range claims {
+		severity = max(severity, s.Severity)
+	}
+	if severity != "" {
+		f.Severity = severity
+	}
+	f.Priority = state.PriorityOf(f.Severity, f.Confidence)
+
+	f.Status, f.Waits, f.Changed = state.Open, "", false
+	serious := f.Severity >= state.S2 && !f.Absent
+	switch {
+	case holding == nil:
+		f.Changed = !f.Absent && !k.Intact(f.Code)
+		if serious && !k.Unjudged {
+			f.Waits = state.ForJudge
+		}
+	case holding.Call == state.CallUnsure:
+		if serious && f.Confidence >= state.C2 {
+			f.Waits = state.ForPerson
+		}
+	case holding.Call == state.CallPreexisting && k.Base != "":
+		if holding.Base == k.Base {
+			f.Status = state.Preexisting
+		} else if serious && !k.Unjudged {
+			f.Waits = state.ForJudge // whether this other change brought it in is a new question
+		}
+	case !confirms(holding):
+		f.Status = statusAfter[holding.Call]
+	}
+}
+
+// Holding returns the decision that sets f's status in the tree, or nil:
+// a person's dismissal if one holds, else the latest decision that does.
+func (k *Tracker) Holding(f *state.Finding) *state.Decision {
+	var holding *state.Decision
+	reopened := false
+	for i := range slices.Backward(f.Decisions) {
+		d := &f.Decisions[i]
+		switch {
+		case !k.counts(d):
+		case d.Call == state.CallReopened:
+			reopened = true
+		case reopened && d.Call != state.CallReal:
+		case d.Call == state.CallDismissed:
+			if f.Absent || d.Print == source.Print(k.Tree.Text(f.File), Lines(f)) {
+				return d
+			}
+		case holding == nil && k.holds(f, d):
+			holding = d
+		}
+	}
+	return holding
+}
+
+func (k *Tracker) counts(d *state.Decision) bool {
+	return d.Binding() && !d.Overruled && (k.Replay || !d.Replay)
+}
+
+func (k *Tracker) holds(f *state.Finding, d *state.Decision) bool {
+	switch {
+	case !judgement(d) && !removal(d):
+		return false // a call from a later release closes nothing here
+	case f.Absent:
+		return true // nothing new can be said until its code is back
+	case d.Call == state.CallRefuted && !d.Final && outvoted(f, d):
+		return false
+	case k.returned(d.Removed):
+		d.Lapsed = true
+		return false
+	case d.Lapsed:
+		if slices.ContainsFunc(d.Removed, func(m state.Mark) bool { return k.Tree.Version(m.File) != m.Version }) {
+			return false
+		}
+		d.Lapsed = false
+	}
+	return k.Intact(d.RestsOn)
+}
+
+// outvoted reports whether two more angles have hit since d.
+func outvoted(f *state.Finding, d *state.Decision) bool {
+	_, then := state.Consensus(f.Sightings[:d.Sightings])
+	_, now := state.Consensus(f.Sightings)
+	return now-then >= 2
+}
+
+// lastJudgement returns the latest word on whether the claim is true, on whatever code.
+func (k *Tracker) lastJudgement(f *state.Finding) *state.Decision {
+	for i := range slices.Backward(f.Decisions) {
+		if d := &f.Decisions[i]; k.counts(d) && judgement(d) {
+			return d
+		}
+	}
+	return nil
+}
+
+// MayBeGone reports whether anything has changed that could have removed the bug.
+func (k *Tracker) MayBeGone(f *state.Finding) bool {
+	return f.Changed || f.Tree != k.Tree.ID || slices.ContainsFunc(f.Decisions, func(d state.Decision) bool { return d.Binding() && removal(&d) })
+}

@@ -7,9 +7,13 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"path"
+	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/bugbot/bugbot/internal/workspace/git"
+	"github.com/bugbot/bugbot/internal/workspace/stamp"
 )
 
 // fromEntries returns the snapshot of a commit or of the index. It reads only the files that
@@ -18,6 +22,7 @@ import (
 func (r *Repo) fromEntries(ctx context.Context, entries []git.Entry, like *Snapshot) (*Snapshot, error) {
 	s := &Snapshot{repo: r, omitted: like.omitted, submodules: map[string]string{}, sparse: map[string]git.Entry{}}
 	files, buf := make([]File, 0, len(entries)), new(bytes.Buffer)
+	filtered := sync.OnceValue(func() map[string]git.Checkout { return r.filtered(ctx, like) })
 	for _, e := range entries {
 		f, had := like.File(e.Path)
 		switch {
@@ -29,7 +34,7 @@ func (r *Repo) fromEntries(ctx context.Context, entries []git.Entry, like *Snaps
 		case like.sparse[e.Path].ID == e.ID:
 			s.sparse[e.Path] = e
 			continue
-		case !had || !f.matches(e) || f.Reason == Submodule:
+		case !had || f.Reason == Submodule || !f.matches(e) && !r.checkedOutAs(f, e, filtered()[e.Path], buf):
 			loaded, err := r.load(ctx, e, buf)
 			if err != nil {
 				return nil, err
@@ -54,6 +59,27 @@ func (r *Repo) fromEntries(ctx context.Context, entries []git.Entry, like *Snaps
 		}
 	}
 	return s.seal(sorted(files)), nil
+}
+
+// filtered returns the files that git converts on checkout, as Git LFS does. When git cannot tell, they count as changed.
+func (r *Repo) filtered(ctx context.Context, s *Snapshot) map[string]git.Checkout {
+	if !slices.ContainsFunc(s.Files, func(f File) bool { return path.Base(f.Path) == ".gitattributes" }) {
+		return nil
+	}
+	files, _ := r.git.Filtered(ctx)
+	return files
+}
+
+// checkedOutAs reports whether f is what a filter made of e, untouched since. No filter is run, so
+// the evidence is that the file still has the stamp which git recorded.
+func (r *Repo) checkedOutAs(f File, e git.Entry, c git.Checkout, buf *bytes.Buffer) bool {
+	if c.ID != e.ID {
+		return false
+	}
+	now, _, err := r.scan(e, r.stats.entries(), buf)
+	st, _ := stamp.Of(r.abs(e.Path))
+	return err == nil && now.id == f.id && uint32(st.Size) == c.Size && st.Modified == c.Modified &&
+		(st.Changed == c.Changed || runtime.GOOS == "windows") // where git records the creation time instead
 }
 
 func sorted(files []File) []File {

@@ -77,55 +77,54 @@ func (c *Copy) Close() error {
 func (c *Copy) Reset(ctx context.Context, s *Snapshot) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if err := c.look(); err != nil {
-		return err
+	// Opening a folder that was closed can show more edits, and those more.
+	const maxDepth = 100
+	for range maxDepth {
+		if err := c.look(); err != nil {
+			return err
+		}
+		reopened, err := c.undo()
+		if err != nil {
+			return fmt.Errorf("undo the edits in a copy: %w", err)
+		}
+		if !reopened {
+			return c.fill(ctx, s)
+		}
 	}
-	if err := c.undo(); err != nil {
-		return fmt.Errorf("undo the edits in a copy: %w", err)
-	}
-	return c.fill(ctx, s)
+	return fmt.Errorf("the permissions of folders in %s keep changing", c.Dir)
 }
 
 func (c *Copy) abs(name string) string { return filepath.Join(c.Dir, filepath.FromSlash(name)) }
 
-// undo removes whatever was added or altered. Folders come before what is in them,
-// so nothing is done through a link that has taken a folder's place.
-func (c *Copy) undo() error {
-	removed := map[string]bool{}
-	names := slices.Sorted(maps.Keys(c.edits))
-	if i := slices.Index(names, "."); i > 0 {
-		names = append([]string{"."}, slices.Delete(names, i, i+1)...)
+// undo removes whatever was added or altered, or else first gives folders their permissions back. Folders
+// come before what is in them, so nothing is done through a link that has taken a folder's place.
+func (c *Copy) undo() (reopened bool, err error) {
+	for name, e := range c.edits {
+		if mode := c.folders[name]; mode != 0 && e.Mode.IsDir() {
+			reopened, c.unsure = true, true
+			err = errors.Join(err, os.Chmod(c.abs(name), mode))
+		}
 	}
-	for _, name := range names {
-		e, mode := c.edits[name], c.folders[name]
-		var err error
-		switch {
-		case e.Added && c.scratch.keeps(name):
+	if reopened {
+		return true, err
+	}
+	removed := map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(c.edits)) {
+		e := c.edits[name]
+		if e.Added && c.scratch.keeps(name) {
 			continue
-		case mode != 0 && e.Mode.IsDir():
-			err, c.unsure = os.Chmod(c.abs(name), mode), true
-		default:
-			if !e.Deleted && !inside(name, removed) {
-				err = removeAll(c.abs(name))
+		}
+		if !e.Deleted && !inside(name, removed) {
+			if err := removeAll(c.abs(name)); err != nil {
+				return false, err
 			}
-			removed[name] = true
-			delete(c.files, name)
-			delete(c.folders, name)
 		}
-		if err != nil {
-			return err
-		}
+		removed[name] = true
+		delete(c.files, name)
+		delete(c.folders, name)
 		delete(c.edits, name)
 	}
-	if c.unsure { // a folder that was closed may hide more edits
-		if err := c.look(); err != nil {
-			return err
-		}
-		if slices.ContainsFunc(slices.Collect(maps.Values(c.edits)), func(e Edit) bool { return !slices.Contains(names, e.Path) && !e.Deleted }) {
-			return c.undo()
-		}
-	}
-	return nil
+	return false, nil
 }
 
 // inside reports whether a folder above name is in the set.

@@ -94,8 +94,8 @@ func (c *Copy) check(name string, buf *bytes.Buffer) {
 	now := time.Now()
 	st, err := stamp.Of(c.abs(name))
 	p, folder := c.files[name], c.folders[name]
-	if st.Links > 1 && !st.Mode.IsDir() {
-		c.unsure = true // a write under one name is not logged for the others
+	if st.Links > 1 && !st.Mode.IsDir() || err != nil {
+		c.unsure = true // it is or may have been a hard link, and a write under one name is not logged for the others
 	}
 	switch {
 	case err != nil && p == nil && folder == 0, err == nil && st.Mode == folder && folder != 0, err == nil && p != nil && p.stamp == st:

@@ -30,7 +30,7 @@ var plainIgnores = glob.Parse(strings.Fields(`node_modules .venv venv/ __pycache
 type listing struct {
 	entries    []git.Entry                // an untracked file has only a Path
 	omitted    map[string]filekind.Reason // what is counted but has no File
-	submodules map[string]string          // folder to commit, "" if it has none; nested repositories too
+	submodules map[string]string          // folder to commit; "" for a nested repository that is not tracked
 }
 
 func (r *Repo) list(ctx context.Context) (*listing, error) {
@@ -126,11 +126,13 @@ func (l *listing) addSubmodule(ctx context.Context, dir string, e git.Entry) err
 		l.omitted[e.Path] = NotCheckedOut
 		return ctx.Err()
 	}
-	commit, err := git.Repo{Root: dir}.Commit(ctx, "HEAD")
-	if err != nil {
-		return err
+	if e.ID != "" {
+		commit, err := git.Repo{Root: dir}.Commit(ctx, "HEAD")
+		if err != nil {
+			return err
+		}
+		l.submodules[e.Path] = commit
 	}
-	l.submodules[e.Path] = commit
 	return l.addRepository(ctx, dir, e.Path+"/")
 }
 

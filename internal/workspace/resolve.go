@@ -258,11 +258,16 @@ func (v *View) eachChange(visit func(now, old *File)) {
 	})
 }
 
-// movedSubmodules returns the submodules that the base has at another commit.
+// movedSubmodules returns the submodules that were added, removed or set to another commit.
 func (v *View) movedSubmodules() []string {
 	var dirs []string
 	for dir, commit := range v.Base.submodules {
 		if v.Snapshot.submodules[dir] != commit {
+			dirs = append(dirs, dir)
+		}
+	}
+	for dir, commit := range v.Snapshot.submodules {
+		if _, had := v.Base.submodules[dir]; !had && commit != "" {
 			dirs = append(dirs, dir)
 		}
 	}

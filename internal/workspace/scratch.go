@@ -32,8 +32,7 @@ func (r *Repo) Scratch(ctx context.Context, s *Snapshot, link []string) (*Copy, 
 	sc := &scratch{base: plainIgnores, built: map[string]bool{}}
 	for _, given := range link {
 		name := path.Clean(filepath.ToSlash(given))
-		_, isFile := s.File(name)
-		switch f, _ := s.File(name); {
+		switch f, isFile := s.File(name); {
 		case !r.admits(name):
 			return nil, fmt.Errorf("link: %q is not a path inside the project\nWrite it relative to %s.", given, r.Root)
 		case s.holdsFolder(name) || isFile && !f.secret && !f.link():

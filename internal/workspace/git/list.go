@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -89,4 +90,27 @@ func (r Repo) Ignored(ctx context.Context) ([]string, error) {
 		}
 	}
 	return names, err
+}
+
+// Checkout is what the index says of a file as git last wrote or read it.
+type Checkout struct {
+	ID                string
+	Modified, Changed int64  // Unix nanoseconds
+	Size              uint32 // the low bits
+}
+
+var checkoutRecord = regexp.MustCompile(`\d{6} ([0-9a-f]+) 0\t([^\x00]+)\x00 +ctime: (\d+):(\d+)\n +mtime: (\d+):(\d+)\n.*\n.*\n +size: (\d+)`)
+
+// Filtered returns, by path, the tracked files whose attributes make git convert more than their line ends.
+func (r Repo) Filtered(ctx context.Context) (map[string]Checkout, error) {
+	out, err := r.text(ctx, "ls-files", "-z", "--stage", "--debug", "--", ":(exclude,attr:!filter !ident !working-tree-encoding)")
+	files := map[string]Checkout{}
+	for _, match := range checkoutRecord.FindAllStringSubmatch(out, -1) {
+		var n [5]int64
+		for i := range n {
+			n[i], _ = strconv.ParseInt(match[3+i], 10, 64) // a number out of range matches no file
+		}
+		files[match[2]] = Checkout{ID: match[1], Changed: n[0]*1e9 + n[1], Modified: n[2]*1e9 + n[3], Size: uint32(n[4])}
+	}
+	return files, err
 }

@@ -181,7 +181,7 @@ func (c *Copy) write(s *Snapshot, f File, buf *bytes.Buffer) (*placed, error) {
 	case f.link():
 		p, err := c.link(f.Path, string(data), f.id)
 		if runtime.GOOS == "windows" && err != nil {
-			return nil, nil // making links needs a privilege
+			return nil, nil //nolint:nilerr // making links needs a privilege that most users lack
 		}
 		return p, err
 	}

@@ -1,9 +1,11 @@
 package state
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +17,28 @@ func (s *State) Lookup(ref string) *Finding {
 		return f
 	}
 	return s.Findings[ref]
+}
+
+// Find is [State.Lookup] for what a person typed: an id in any letter case, or an
+// address with backslashes or from a subfolder. The error says how to find the right one.
+func (s *State) Find(ref string) (*Finding, error) {
+	clean := path.Clean(strings.ReplaceAll(strings.TrimSpace(ref), `\`, "/"))
+	if f := cmp.Or(s.Lookup(ref), s.Lookup(clean), s.byID[strings.ToLower(clean)]); f != nil {
+		return f, nil
+	}
+	var fits []string
+	for key := range s.Findings {
+		if strings.HasSuffix(strings.ToLower("/"+key), strings.ToLower("/"+clean)) {
+			fits = append(fits, key)
+		}
+	}
+	switch slices.Sort(fits); len(fits) {
+	case 0:
+		return nil, fmt.Errorf("no finding has the id or address %q\nList them with `bugbot state`. An address moves with the code; an id does not.", ref)
+	case 1:
+		return s.Findings[fits[0]], nil
+	}
+	return nil, fmt.Errorf("%q fits several findings: %s\nGive the whole address, or the id.", ref, strings.Join(fits, ", "))
 }
 
 // Sorted returns all findings, worst first.

@@ -27,11 +27,13 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 
 // A File is code to be shown.
 type File struct {
-	Path    string
-	Lines   []string       // the whole file
-	Shown   []source.Range // in order
-	Diff    string
-	Deleted bool
+	Path       string
+	Lines      []string       // the whole file
+	Shown      []source.Range // in order
+	Diff       string
+	Deleted    bool
+	New        bool // the change under review adds it
+	OtherHunks int  // how many hunks Diff leaves out
 }
 
 // Extent says in a few words how much of the file is shown.

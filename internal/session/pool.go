@@ -1,0 +1,229 @@
+// Package session holds agent sessions: in parallel, within the caps, each in its own copy of the code.
+//
+// It owns what every stage has in common: the retry, the back-off, the choice
+// among agents, the transcript, and the one save that stores a session together
+// with what it yielded. A stage only says what to ask and how to read the answer.
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/transcript"
+	"github.com/bugbot/bugbot/internal/workspace"
+	"github.com/bugbot/bugbot/state"
+)
+
+// ErrNothingToAsk, from Job.Ask, drops a job that has become pointless while it waited.
+var ErrNothingToAsk = errors.New("nothing left to ask")
+
+// A Stop is why a pool starts no more sessions.
+type Stop struct{ Reason string }
+
+func (s *Stop) Error() string { return s.Reason }
+
+// A Failure is a job that failed on each of its tries. The pool goes on with others.
+type Failure struct{ Err error }
+
+func (f *Failure) Error() string { return f.Err.Error() }
+func (f *Failure) Unwrap() error { return f.Err }
+
+// Config is what a pool works with.
+type Config struct {
+	Agents      []Agent
+	Jobs        int
+	MaxSessions int
+	MaxCost     float64 // 0 for no limit
+	Timeout     time.Duration
+	Wait        bool // sit out a quota whose end is known
+
+	Backoff  time.Duration // the first pause after throttling; it doubles
+	Patience time.Duration // how long an agent may go on throttling
+
+	Run         int
+	Repo        *workspace.Repo
+	Store       *state.Store
+	Transcripts *transcript.Folder
+	Observer    Observer
+}
+
+// An Observer is told what a pool does, from several goroutines.
+type Observer interface {
+	Started(r state.Session, triggers []string)
+	Active(r state.Session, activity string)
+	Finished(r state.Session, summary string)
+	Notice(message string)
+}
+
+// A Job is one question for an agent.
+type Job struct {
+	Role    agent.Role
+	Angle   string
+	Subject string        // what it looks at, in a few words
+	Rank    int           // lower goes first
+	Avoid   string        // an agent to pass over if there is another
+	Timeout time.Duration // if shorter than the pool's
+	Once    bool          // no second try
+
+	Snapshot *workspace.Snapshot // the code to work on
+	Copy     *workspace.Copy     // for a role that edits: the caller's own copy, which is reset to Snapshot before each try
+
+	// Ask is called when the job's turn has come, so that few prompts exist at once.
+	Ask func() (task agent.Task, prompt string, err error)
+	// Read validates an answer. It is also given what a failed session left, to keep what is good.
+	Read func(Answer) (Reading, error)
+}
+
+// An Answer is the text that a session ended with.
+type Answer struct {
+	Text    string
+	Dir     string // the copy that it worked in
+	Session string
+	Agent   string
+	Replay  bool
+}
+
+// A Reading is what an answer means for the state. Any field may be left out.
+type Reading struct {
+	Keep    func(*state.State) // applied even if the session failed
+	Credit  func(*state.State) // applied only if it did not, in the same save
+	Summary func() string      // what it yielded, in a few words; called after the save
+	After   func()             // called last
+}
+
+// A Pool runs jobs. It is safe for concurrent use.
+type Pool struct {
+	Config
+	slots *slots
+	team  *team
+
+	mu      sync.Mutex
+	started int // sessions that count against the cap
+	queued  int // jobs that have not begun
+	spend   state.Spend
+	stop    error
+	copies  []*lease // idle
+}
+
+// NewPool returns a pool. Close it to remove its copies.
+func NewPool(c Config) *Pool {
+	return &Pool{Config: c, slots: newSlots(c.Jobs), team: newTeam(c.Agents)}
+}
+
+// Start queues jobs in order, and returns a function that waits for them.
+// Each job's error is nil, a [*Failure], a [*Stop], or one that should end the run.
+func (p *Pool) Start(ctx context.Context, jobs ...Job) (wait func() []error) {
+	p.mu.Lock()
+	p.queued += len(jobs)
+	p.mu.Unlock()
+	errs := make([]error, len(jobs))
+	var wg sync.WaitGroup
+	for i, job := range jobs {
+		turn := p.slots.queue(job.Rank)
+		wg.Go(func() {
+			<-turn
+			defer p.slots.release()
+			errs[i] = p.do(ctx, job)
+		})
+	}
+	return func() []error {
+		wg.Wait()
+		return errs
+	}
+}
+
+// Do runs one job.
+func (p *Pool) Do(ctx context.Context, job Job) error { return p.Start(ctx, job)()[0] }
+
+// Stopped returns why the pool starts no more sessions, or nil.
+func (p *Pool) Stopped() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.stop
+}
+
+// Load returns how many sessions have begun or are queued, and what the finished ones have spent.
+func (p *Pool) Load() (sessions int, spend state.Spend) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.started + p.queued, p.spend
+}
+
+// Allow raises the cap on sessions.
+func (p *Pool) Allow(more int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.MaxSessions += more
+}
+
+// Room returns how many more sessions the cap allows, beyond those begun or queued.
+func (p *Pool) Room() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.MaxSessions - p.started - p.queued
+}
+
+// halt records the first reason to stop, and returns that. An error outranks a mere Stop.
+func (p *Pool) halt(err error) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stop == nil || IsStop(p.stop) && !IsStop(err) {
+		p.stop = err
+	}
+	return p.stop
+}
+
+// IsStop reports whether err is a [*Stop].
+func IsStop(err error) bool {
+	_, ok := errors.AsType[*Stop](err)
+	return ok
+}
+
+// IsFailure reports whether err is a [*Failure].
+func IsFailure(err error) bool {
+	_, ok := errors.AsType[*Failure](err)
+	return ok
+}
+
+// CapReached returns the stop for a cap of so many sessions.
+func CapReached(sessions int) *Stop {
+	return &Stop{fmt.Sprintf("the session cap (%d) was reached\nRun again to go on from here, or raise --max-sessions.", sessions)}
+}
+
+// admit counts a session against the caps, and returns how much it may cost.
+func (p *Pool) admit() (budget float64, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case p.stop != nil:
+	case p.started >= p.MaxSessions:
+		p.stop = CapReached(p.MaxSessions)
+	case p.MaxCost > 0 && p.spend.Cost >= p.MaxCost:
+		p.stop = &Stop{fmt.Sprintf("the cost cap ($%.2f) was reached\nRun again to go on from here, or raise --max-cost.", p.MaxCost)}
+	default:
+		p.started++
+		return max(0, p.MaxCost-p.spend.Cost), nil
+	}
+	return 0, p.stop
+}
+
+func (p *Pool) count(counter *int, n int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	*counter += n
+}
+
+// Gravest returns the first error that should end the run, or nil. Failures and
+// stops are not among those: the state shows what they left undone.
+func Gravest(errs []error) error {
+	for _, err := range errs {
+		if err != nil && !IsFailure(err) && !IsStop(err) {
+			return err
+		}
+	}
+	return nil
+}

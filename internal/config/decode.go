@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"regexp"
@@ -10,7 +11,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/bugbot/bugbot/angles"
-	"github.com/bugbot/bugbot/internal/proc"
 	"github.com/bugbot/bugbot/internal/workspace/glob"
 	"github.com/bugbot/bugbot/prepass"
 )
@@ -124,12 +124,6 @@ func localPath(v value) (string, error) {
 	return s, nil
 }
 
-var (
-	shellOperators = []string{"&&", "||", "|", "&", ">", ">>", "<", "2>&1"}
-	assignment     = regexp.MustCompile(`^\w+=`)
-)
-
-// command refuses shell syntax, which would pass for arguments: in "a && b", b would never run.
 func command(v value) (string, error) {
 	s, err := line(v)
 	if err != nil {
@@ -138,16 +132,11 @@ func command(v value) (string, error) {
 	if v.node.ShortTag() == "!!bool" && v.node.Style == 0 {
 		return "", v.want("a command", "Write the command line. To go without tests, write \"test: none\".")
 	}
-	words, err := proc.Split(s)
-	if err != nil || len(words) == 0 || words[0] == "" {
-		return "", v.want("a complete command line", "Start with the program, and close every quote.")
-	}
-	bare := strings.Fields(s)
-	operator := func(w string) bool {
-		return (slices.Contains(shellOperators, w) || strings.HasSuffix(w, ";")) && slices.Contains(bare, w)
-	}
-	if slices.ContainsFunc(words, operator) || assignment.MatchString(s) {
+	switch _, err := Command(s); {
+	case errors.Is(err, errNeedsShell):
 		return "", v.want("a command that needs no shell", "List several commands one by one, or use sh -c '...' or a script.")
+	case err != nil:
+		return "", v.want("a complete command line", "Start with the program, and close every quote.")
 	}
 	return s, nil
 }

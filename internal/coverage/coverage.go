@@ -37,14 +37,15 @@ type Ledger struct {
 
 // A Need is the review that one file is in: what is to be shown, and which angles have seen it.
 type Need struct {
-	Path     string
-	Version  string   // "" if the file is deleted
-	Base     string   // the version to show a change from; "" to show the whole file
-	BasePath string   // what Base is called in a diff
-	Recheck  int      // for a recheck, the lines changed since Base
-	Used     []string // sorted
-	Fruitful bool     // it has enough angles, but the last ones still found bugs
-	Done     bool
+	Path      string
+	Version   string   // "" if the file is deleted
+	Base      string   // the version to show a change from; "" to show the whole file
+	BasePath  string   // what Base is called in a diff
+	Recheck   int      // for a recheck, the lines changed since Base
+	Used      []string // sorted
+	Inherited []string // for a recheck, the angles that Base has had
+	Fruitful  bool     // it has enough angles, but the last ones still found bugs
+	Done      bool
 }
 
 // Direct returns each target's need as the scope itself has it: the whole file, or the change from the scope's base.
@@ -90,7 +91,7 @@ func (l *Ledger) Assess(s *state.State, t *tree.Tree, targets []workspace.Target
 		n := &needs[i]
 		edit := Need{Path: n.Path, Version: n.Version, Base: a.version, BasePath: n.Path}
 		if total <= RecheckLines && !l.Strict {
-			edit.Recheck = a.lines
+			edit.Recheck, edit.Inherited = a.lines, a.angles
 		}
 		edit.Used = anglesOf(l.reviews(s, n.Path), edit)
 		edit.Done = edit.Recheck > 0 && len(edit.Used) >= RecheckAngles
@@ -118,19 +119,22 @@ func cheaper(t *tree.Tree, edit Need, lines int, direct Need) bool {
 type anchor struct {
 	version string
 	lines   int
+	angles  []string
 }
 
 func (l *Ledger) anchor(reviews []*state.Review, t *tree.Tree, n Need) (best anchor, found bool) {
+	var had []string // of the version last asked about
 	full := func(version string) bool {
 		base := n.Base
 		if version == base {
 			base = "" // the base of a change is no anchor unless it was itself reviewed
 		}
-		return l.Complete(l.had(reviews, version, base, map[string]bool{}))
+		had = l.had(reviews, version, base, map[string]bool{})
+		return l.Complete(had)
 	}
 	for _, r := range reviews {
 		if r.Version == n.Version && r.Recheck > 0 && len(r.Angles) >= RecheckAngles && full(r.Base) {
-			return anchor{r.Base, r.Recheck}, true
+			return anchor{r.Base, r.Recheck, had}, true
 		}
 	}
 	var tried []string
@@ -144,7 +148,7 @@ func (l *Ledger) anchor(reviews []*state.Review, t *tree.Tree, n Need) (best anc
 		tried = append(tried, r.Version)
 		hunks, ok := t.Diff(r.Version, n.Path)
 		if lines := max(1, source.Changed(hunks)); ok && (!found || lines < best.lines) {
-			best, found = anchor{r.Version, lines}, true
+			best, found = anchor{r.Version, lines, had}, true
 		}
 	}
 	return best, found

@@ -56,10 +56,15 @@ func (l *Ledger) Used(s *state.State, n Need) []string {
 // Began returns the number of the run in which the review of a need began.
 func (l *Ledger) Began(s *state.State, n Need) int { return l.review(s, n).Run }
 
+// Fruitful reports whether a file that has enough angles is due another.
+func (l *Ledger) Fruitful(s *state.State, n Need) bool {
+	return slices.ContainsFunc(l.reviews(s, n.Path), func(r *state.Review) bool { return serves(r, n) && r.Fruitful })
+}
+
 // SetFruitful records whether a file that has enough angles is due another.
 func (l *Ledger) SetFruitful(s *state.State, n Need, fruitful bool) {
 	for _, r := range l.reviews(s, n.Path) {
-		if r.Version == n.Version && r.Replay == l.Replay {
+		if r.Version == n.Version {
 			r.Fruitful = false
 		}
 	}

@@ -10,7 +10,7 @@ var (
 		.qwen .junie .amazonq .augment .clinerules`)
 	agentFiles = set(`claude.md claude.local.md agents.md agents.override.md agent.md gemini.md qwen.md .mcp.json .claude.json
 		opencode.json opencode.jsonc .cursorrules .cursorignore .windsurfrules .roorules .roomodes .goosehints
-		.geminiignore .aiexclude .aider.conf.yml .aiderignore`)
+		.geminiignore .aiexclude .aider.conf.yml .aiderignore .bugbot.yaml`)
 	// agentPaths are settings inside folders that serve other purposes too.
 	agentPaths = set(`.github/copilot-instructions.md .github/instructions .github/prompts .github/agents .github/chatmodes
 		.github/skills .github/hooks .vscode/mcp.json`)

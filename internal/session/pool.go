@@ -53,7 +53,7 @@ type Config struct {
 
 // An Observer is told what a pool does, from several goroutines.
 type Observer interface {
-	Started(r state.Session, triggers []string)
+	Started(r state.Session)
 	Active(r state.Session, activity string)
 	Finished(r state.Session, summary string)
 	Notice(message string)

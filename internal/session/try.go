@@ -92,7 +92,7 @@ func (p *Pool) try(ctx context.Context, job Job, task agent.Task, text string) e
 		ID: fmt.Sprintf("%d-%s", p.Run, strings.ToLower(rand.Text()[:8])), Run: p.Run, Role: string(job.Role),
 		Angle: job.Angle, Subject: job.Subject, Agent: m.Name, PromptBytes: len(text),
 	}
-	p.Observer.Started(r, task.Triggers)
+	p.Observer.Started(r)
 	started, begun := r, time.Now()
 	reply, err := p.hold(held, m, job, agent.Session{
 		Task: task, Prompt: text, Dir: l.Dir, Model: m.Model, Effort: m.Effort, MaxCost: budget,

@@ -1,0 +1,22 @@
+.PHONY: build install test test-agents lint bench
+
+build:
+	go build -o bin/bugbot ./cmd/bugbot
+
+install:
+	go install ./cmd/bugbot
+
+# Needs only Go and git. Tests of other tools run if those are installed.
+test:
+	go test ./...
+
+# Drives the real agent programs against a mock model. Needs npm, and Linux for its network namespace.
+test-agents:
+	.ci/install-agents
+	PATH="$(CURDIR)/.tools/bin:$$PATH" BUGBOT_TEST_TOOLS=1 go test -tags agents ./internal/agents/...
+
+lint:
+	golangci-lint run --build-tags agents ./...
+
+bench:
+	go test -p 1 -run '^$$' -bench . -timeout 60m ./...

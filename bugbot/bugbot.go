@@ -1,0 +1,141 @@
+// Package bugbot hunts bugs with coding agents until the code is demonstrably clean.
+//
+// [Run] is the loop: scope, snapshot, pre-pass, find, merge, judge, gates. [Check]
+// gives the verdict for the code as it is now, with no agent. The package prints
+// nothing: it reports through [Options.Events], and keeps what it learns in the
+// state file, which package state describes.
+//
+// The verdict is always computed from the state. No words of a model can declare it.
+package bugbot
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/agents"
+	"github.com/bugbot/bugbot/state"
+)
+
+// The defaults and limits of a run.
+const (
+	DefaultJobs    = 4
+	DefaultTimeout = 15 * time.Minute
+
+	// ConfirmAbove is how many find sessions a run may plan without [Options.Confirm] or [Options.MaxSessions].
+	ConfirmAbove = 100
+	// spareSessions is how far beyond its plan a run may go by default.
+	spareSessions = 100
+)
+
+// NoTests, as the only test command, waives the tests gate.
+const NoTests = "none"
+
+// A Scope says what to review. With nothing set, it is what was last chosen on this
+// branch, or else the change against the default branch, or everything if nothing differs.
+type Scope struct {
+	Paths  []string // relative to Options.Dir; with a change, only its part in them
+	All    bool
+	Base   string // from the merge base with this revision to the working tree
+	Range  string // "A...B"
+	Branch string // against the default branch
+	Staged bool
+}
+
+// Verify is how findings are judged.
+type Verify string
+
+// The ways to judge.
+const (
+	VerifyReferee Verify = "referee" // a skeptic, then a referee; the default
+	VerifyNone    Verify = "none"    // by consensus alone
+)
+
+// A Casting gives a role its own agent, model or effort. Fields left empty are those of the run.
+type Casting struct {
+	Agent         agent.Agent
+	Model, Effort string
+}
+
+// Options are the settings of a command. The zero value works in the current
+// directory, on the default scope, with no agent.
+type Options struct {
+	Dir        string // any folder of the repository
+	Scope      Scope
+	StateFile  string // relative to Dir; by default bugbot-state.json in the root
+	ConfigFile string // relative to Dir; read in place of .bugbot.yaml in the root
+
+	Agents        []agent.Agent // they share the sessions out
+	Model, Effort string
+	Roles         map[agent.Role]Casting
+
+	Jobs        int           // sessions at a time
+	Seed        int64         // of the shuffles
+	MaxSessions int           // by default, the plan plus 100
+	MaxCost     float64       // US dollars; 0 for no limit
+	Timeout     time.Duration // of one session
+	Wait        bool          // sit out a quota whose end is known
+
+	Angles     []string // run only these
+	Exhaustive bool     // run every angle
+	Verify     Verify
+	Rejudge    bool     // judge the open S2 and S3 findings again
+	Strict     bool     // edits go through all the angles, never a recheck
+	Test       []string // command lines, in place of those configured or detected
+	NoPrepass  bool
+	AllowEmpty bool // an empty scope passes if the tests do
+	DryRun     bool // plan, and change nothing
+
+	// CI keeps a change from grading itself: config, conventions and state come from
+	// the base, unless their files lie outside the tree. It implies Strict.
+	CI bool
+
+	// Confirm is asked before a plan of more than ConfirmAbove find sessions, unless MaxSessions is set.
+	// If it is nil or says no, the run ends INCOMPLETE with nothing spent.
+	Confirm func(Plan) bool
+
+	// Events, if not nil, is told what happens. Calls come one at a time.
+	Events func(Event)
+}
+
+// NewAgent returns the agent that a value of --agent names, such as "claude" or "cmd:./review.sh".
+// For "" it returns the first one installed. It returns nil for "none", and for "" if none is installed.
+func NewAgent(spec string) (agent.Agent, error) { return agents.New(spec) }
+
+// A Result is how the code stands when a command ends.
+type Result struct {
+	Verdict state.Verdict `json:"verdict"`
+	// Passed is true for ALL_CLEAN, and for an empty scope that was allowed and whose tests pass.
+	Passed   bool             `json:"passed"`
+	Gates    state.Gates      `json:"gates"`
+	Findings []*state.Finding `json:"findings"` // those in scope, of any status, worst first
+	Spend    state.Spend      `json:"spend"`    // of this command alone
+
+	State *state.State `json:"-"` // all of it, brought up to date with the code
+	Root  string       `json:"-"` // the top of the repository
+}
+
+func (o *Options) check() error {
+	switch {
+	case !slices.Contains([]Verify{"", VerifyReferee, VerifyNone}, o.Verify):
+		return fmt.Errorf("%q is no way to verify findings\nUse referee or none.", o.Verify)
+	case o.Jobs < 0 || o.MaxSessions < 0 || !(o.MaxCost >= 0) || o.Timeout < 0:
+		return errors.New("jobs, caps and time limits cannot be negative")
+	case o.Exhaustive && len(o.Angles) > 0:
+		return errors.New("--angle picks some angles and --exhaustive runs them all\nPass only one of them.")
+	case len(o.Test) > 1 && slices.Contains(o.Test, NoTests):
+		return errors.New("--test none waives the tests, so it cannot go with a test command\nPass only one of them.")
+	}
+	o.Agents = slices.DeleteFunc(slices.Clone(o.Agents), func(a agent.Agent) bool { return a == nil })
+	for _, a := range o.cast() {
+		if o.MaxCost > 0 && !a.Info().ReportsCost {
+			return fmt.Errorf("the agent %q reports no cost, so a cost cap could not be kept\nLeave out --max-cost (max_cost in config), and use --max-sessions.", a.Name)
+		}
+	}
+	o.Jobs, o.Timeout = cmp.Or(o.Jobs, DefaultJobs), cmp.Or(o.Timeout, DefaultTimeout)
+	o.Strict = o.Strict || o.CI
+	return nil
+}

@@ -1,0 +1,120 @@
+package bugbot
+
+import (
+	"time"
+
+	"github.com/bugbot/bugbot/state"
+)
+
+// EventVersion is the version of the JSON form of an [Event]. Kinds and fields may be added within a version.
+const EventVersion = 1
+
+// A Kind says what an event is about, and so which of its fields are set.
+type Kind string
+
+// The kinds of event.
+const (
+	Planned         Kind = "planned"          // Plan: before anything is spent, and again for each later round
+	StageBegan      Kind = "stage"            // Stage
+	SessionStarted  Kind = "session_started"  // Session, Progress
+	SessionActive   Kind = "session_active"   // Session, Message: what the agent is doing
+	SessionFinished Kind = "session_finished" // Session, Progress, Message: what it yielded
+	FindingChanged  Kind = "finding"          // Finding, Change
+	GatesChanged    Kind = "gates"            // Gates
+	Noted           Kind = "note"             // Message: a step's outcome, or something that the user should know
+	Finished        Kind = "finished"         // Result
+)
+
+// A Stage is a step of the loop.
+type Stage string
+
+// The stages.
+const (
+	StagePrepass Stage = "prepass"
+	StageReview  Stage = "review" // finding and judging, which overlap
+	StageTests   Stage = "tests"
+)
+
+// A Change is what happened to a finding.
+type Change string
+
+// The changes.
+const (
+	New      Change = "new"
+	Promoted Change = "promoted" // further reports raised its rating
+	Judged   Change = "judged"   // its latest decision says how
+	Reopened Change = "reopened"
+)
+
+// An Event is one thing that happened. It shares no memory with the run. Its text
+// comes from repositories and models, so make it safe for wherever you show it.
+type Event struct {
+	Version int       `json:"version"`
+	Kind    Kind      `json:"kind"`
+	Time    time.Time `json:"time"`
+
+	Plan     *Plan          `json:"plan,omitempty"`
+	Stage    Stage          `json:"stage,omitempty"`
+	Session  *state.Session `json:"session,omitempty"`
+	Progress *Progress      `json:"progress,omitempty"`
+	Finding  *state.Finding `json:"finding,omitempty"`
+	Change   Change         `json:"change,omitempty"`
+	Gates    *state.Gates   `json:"gates,omitempty"`
+	Message  string         `json:"message,omitempty"`
+	Result   *Result        `json:"result,omitempty"`
+}
+
+// Progress is how far a run has come. Total grows as findings turn out to need judges.
+type Progress struct {
+	Done        int     `json:"done"`
+	Total       int     `json:"total"`
+	SecondsLeft float64 `json:"seconds_left"` // an estimate; 0 until a session has finished
+	Cost        float64 `json:"cost"`
+}
+
+// A Plan is what a run is about to do.
+type Plan struct {
+	Repository string `json:"repository"` // the name of its folder
+	Branch     string `json:"branch,omitempty"`
+	Commit     string `json:"commit,omitempty"`
+	Round      int    `json:"round"` // counted from 1
+
+	Scope    string         `json:"scope"`
+	Files    int            `json:"files"`
+	Lines    int            `json:"lines"`
+	LeftOut  map[string]int `json:"left_out"` // files, by reason
+	TooLarge []string       `json:"too_large,omitempty"`
+
+	Covered   int            `json:"covered"`   // files that need no further review
+	Rechecked int            `json:"rechecked"` // changed lines that are to be rechecked
+	Batches   []PlannedBatch `json:"batches"`
+	ToJudge   int            `json:"to_judge"` // findings that are already due
+
+	FindSessions  int     `json:"find_sessions"`
+	JudgeSessions int     `json:"judge_sessions"` // an estimate
+	MaxSessions   int     `json:"max_sessions"`
+	MaxCost       float64 `json:"max_cost,omitempty"`
+	Jobs          int     `json:"jobs"`
+	Seed          int64   `json:"seed"`
+	Verify        Verify  `json:"verify"`
+
+	Agents []PlannedAgent `json:"agents"`
+	Replay bool           `json:"replay,omitempty"`
+	Tests  []string       `json:"tests"` // the commands; NoTests if waived; empty if none was found
+}
+
+// A PlannedBatch is some files and the angles that they are due.
+type PlannedBatch struct {
+	Files    []string `json:"files"`
+	Lines    int      `json:"lines"` // shown to each angle
+	Sessions int      `json:"sessions"`
+	Recheck  bool     `json:"recheck,omitempty"`
+}
+
+// A PlannedAgent is an agent that a run will ask, and who pays for it.
+type PlannedAgent struct {
+	Name  string `json:"name"`
+	Model string `json:"model,omitempty"`
+	Login string `json:"login,omitempty"`
+	Role  string `json:"role,omitempty"` // if it takes only that one
+}

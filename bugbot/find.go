@@ -1,0 +1,114 @@
+package bugbot
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/answer"
+	"github.com/bugbot/bugbot/internal/batch"
+	"github.com/bugbot/bugbot/internal/intake"
+	"github.com/bugbot/bugbot/internal/prompt"
+	"github.com/bugbot/bugbot/internal/session"
+	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/state"
+)
+
+// maxLints is how many lint findings a finder is told of.
+const maxLints = 60
+
+// A finder is one find session to be held.
+type finder struct {
+	iteration
+	rank   int
+	lints  []string
+	credit func(*state.State) // records the coverage that a sound answer earns
+}
+
+// find returns the job for a finder.
+func (r *run) find(p *pass, f finder) session.Job {
+	files := f.page.Files()
+	return session.Job{
+		Role: agent.Find, Angle: f.angle.Name, Subject: f.page.Subject(), Rank: f.rank, Snapshot: p.tree.Snapshot,
+		Ask: func() (agent.Task, string, error) {
+			page := shuffle(f.page, r.Seed, f.angle.Name)
+			content := prompt.Find{Angle: f.angle, Conventions: p.conventions().For(files), Lints: f.lints}
+			for _, piece := range page {
+				file, err := piece.Show(p.tree)
+				if err != nil {
+					return agent.Task{}, "", err
+				}
+				content.Files = append(content.Files, file)
+			}
+			task := agent.Task{Files: page.Files()}
+			for _, t := range f.angle.Triggers {
+				task.Triggers = append(task.Triggers, string(t))
+			}
+			text, err := content.Text()
+			return task, text, err
+		},
+		Read: func(a session.Answer) (session.Reading, error) {
+			parsed, unusable := answer.ParseFindings(a.Text)
+			reports, unsound := p.intake().Check(parsed, a.Dir, files)
+			origin := intake.Origin{Session: a.Session, Angle: f.angle.Name, Agent: a.Agent, Files: files}
+			var changes []intake.Change
+			return session.Reading{
+				Keep:    func(s *state.State) { changes = detach(p.intake().Merge(s, origin, reports)) },
+				Credit:  f.credit,
+				Summary: func() string { return yield(len(reports), changes) },
+				After: func() {
+					for _, c := range changes {
+						r.finding(c)
+					}
+				},
+			}, cmp.Or(unusable, unsound)
+		},
+	}
+}
+
+func yield(reports int, changes []intake.Change) string {
+	if reports == 0 {
+		return "nothing found"
+	}
+	fresh := 0
+	for _, c := range changes {
+		if c.Before == nil || c.Before.LintOnly() {
+			fresh++
+		}
+	}
+	return fmt.Sprintf("%s, %d new", words.Count(reports, "report"), fresh)
+}
+
+// shuffle orders a page for one session. The order depends only on the seed, the
+// angle and the files, and so not on how sessions happen to be scheduled.
+func shuffle(page batch.Page, seed int64, angle string) batch.Page {
+	key := sha256.Sum256(fmt.Appendf(nil, "seed %d\nangle %q\nfiles %q\n", seed, angle, page.Files()))
+	page = slices.Clone(page)
+	rand.New(rand.NewChaCha8(key)).Shuffle(len(page), func(i, j int) { page[i], page[j] = page[j], page[i] })
+	return page
+}
+
+// lintsByFile returns what the linters say of each file, in their own words, since a finder is shown no other finder's.
+func lintsByFile(s *state.State) map[string][]string {
+	byFile := map[string][]string{}
+	for _, f := range s.Sorted() {
+		if f.LintOnly() && f.Live() {
+			byFile[f.File] = append(byFile[f.File], fmt.Sprintf("%s:%d: %s (%s)", f.File, f.Line, f.Lint.Message, cmp.Or(f.Lint.Rule, f.Lint.Linter)))
+		}
+	}
+	return byFile
+}
+
+func lintsFor(byFile map[string][]string, page batch.Page) []string {
+	var lints []string
+	for _, file := range page.Files() {
+		lints = append(lints, byFile[file]...)
+	}
+	if more := len(lints) - maxLints; more > 0 {
+		lints = append(lints[:maxLints], fmt.Sprintf("and %d more", more))
+	}
+	return lints
+}

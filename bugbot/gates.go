@@ -1,0 +1,154 @@
+package bugbot
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bugbot/bugbot/angles"
+	"github.com/bugbot/bugbot/internal/coverage"
+	"github.com/bugbot/bugbot/internal/regress"
+	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/internal/workspace"
+	"github.com/bugbot/bugbot/state"
+	"github.com/bugbot/bugbot/triggers"
+)
+
+// gates computes how a state, synced with the pass, stands against the four gates.
+func (p *pass) gates(s *state.State) state.Gates {
+	findings := p.inScope(s)
+	g := state.Gates{Scope: p.view.Name, Files: len(p.targets) + len(p.selection.TooLarge), Findings: p.findingsGate(findings)}
+	g.Triggers, g.Angles = p.coverageGates(p.ledger.Assess(s, p.tree, p.targets))
+	g.Tests = p.suite.Gate(s, regress.Required(findings, p.tracker))
+
+	note := func(when bool, text string) {
+		if when {
+			g.Notes = append(g.Notes, text)
+		}
+	}
+	note(p.replay, "replayed answers")
+	note(g.Files == 0, "nothing to review")
+	note(p.Verify == VerifyNone, "findings not judged (--verify none)")
+	note(g.Angles.Rechecked > 0, words.Count(g.Angles.Rechecked, "changed line")+" covered by a recheck")
+	note(g.Tests.Status == state.TestsWaived, "tests waived (--test none)")
+	note(len(g.Tests.Flaky) > 0, "flaky: "+words.List(g.Tests.Flaky, 3))
+	note(len(p.selection.Skipped) > 0, "could not read "+words.List(p.selection.Skipped, 3))
+	g.Notes = append(g.Notes, s.Prepass.Notes...)
+	return g
+}
+
+func (p *pass) findingsGate(findings []*state.Finding) (g state.FindingsGate) {
+	critical := 0
+	for _, f := range findings {
+		switch {
+		case !f.Live():
+		case f.Waits == state.ForPerson:
+			g.ForPerson = append(g.ForPerson, f.ID)
+		case f.Priority.Blocks() && (f.Waits == "" || f.Confirmed && f.Changed):
+			g.Blockers = append(g.Blockers, f.ID)
+			if f.Priority == state.Critical {
+				critical++
+			}
+		case f.Waits == state.ForJudge:
+			g.ForJudge = append(g.ForJudge, f.ID)
+		}
+	}
+	var parts []string
+	for _, part := range []struct {
+		n    int
+		what string
+	}{
+		{critical, "critical"}, {len(g.Blockers) - critical, "high"},
+		{len(g.ForPerson), "waiting for a person"}, {len(g.ForJudge), "waiting for a judge"},
+	} {
+		if part.n > 0 {
+			parts = append(parts, words.Number(part.n)+" "+part.what)
+		}
+	}
+	if g.Pass, g.Detail = len(parts) == 0, strings.Join(parts, ", "); g.Pass {
+		g.Detail = "none critical or high, none waiting"
+	}
+	return g
+}
+
+func (p *pass) coverageGates(needs []coverage.Need) (t state.TriggersGate, a state.AnglesGate) {
+	a = state.AnglesGate{Required: p.ledger.Minimum, TooLarge: p.selection.TooLarge}
+	var lacking, toRecheck, fruitful []string
+	var sets [][]string // the distinct sets of angles that files have had
+	seen := map[string]bool{}
+	for _, n := range needs {
+		used := n.Used
+		switch {
+		case n.Recheck > 0 && n.Done:
+			a.Rechecked += n.Recheck
+			used = n.Inherited
+		case n.Recheck > 0:
+			toRecheck, used = append(toRecheck, n.Path), nil
+		case n.Fruitful:
+			fruitful = append(fruitful, n.Path)
+		case !n.Done:
+			lacking = append(lacking, n.Path)
+		}
+		if key := strings.Join(used, " "); !seen[key] {
+			seen[key], sets = true, append(sets, used)
+		}
+	}
+	if len(a.TooLarge) > 0 {
+		sets = append(sets, nil)
+	}
+	var categories []angles.Category
+	for i, used := range sets {
+		progress := p.catalogue.Measure(used)
+		if i == 0 {
+			a.Done, a.Used = progress.Angles, slices.Clone(used)
+		}
+		a.Done = min(a.Done, progress.Angles)
+		a.Used = slices.DeleteFunc(a.Used, func(name string) bool { return !slices.Contains(used, name) })
+		t.Missing, categories = append(t.Missing, progress.MissingTriggers...), append(categories, progress.MissingCategories...)
+	}
+	t.Missing = slices.DeleteFunc(triggers.All(), func(x triggers.Trigger) bool { return !slices.Contains(t.Missing, x) })
+	a.Lacking = len(lacking) + len(toRecheck) + len(fruitful) + len(a.TooLarge)
+	t.Pass, a.Pass = len(t.Missing) == 0, a.Lacking == 0
+
+	all := len(triggers.All())
+	t.Detail = fmt.Sprintf("%d of %d", all-len(t.Missing), all)
+	a.Detail = fmt.Sprintf("%d of %d", a.Done, a.Required)
+	switch {
+	case len(sets) == 0:
+		t.Detail, a.Detail = "no file in scope", "no file in scope"
+	case len(a.TooLarge) > 0:
+		a.Detail = fmt.Sprintf("over the %d MiB limit for a source file: %s", workspace.MaxSource>>20, words.List(a.TooLarge, 3))
+	case len(lacking) > 0 && a.Done >= a.Required && len(categories) == 0 && t.Pass:
+		a.Detail += "; " + words.List(p.due(a.Used), 3) + " still due on " + someFiles(lacking)
+	case len(lacking) > 0:
+		a.Detail += " on " + someFiles(lacking)
+	case len(toRecheck) > 0:
+		a.Detail = "edits await a recheck in " + someFiles(toRecheck)
+		t.Detail = "edits await a recheck"
+		return t, a
+	case len(fruitful) > 0:
+		a.Detail += ", but the last still found bugs in " + someFiles(fruitful)
+	default:
+		a.Detail = fmt.Sprintf("%d on every file, from all %d categories", a.Done, len(angles.Categories()))
+		t.Detail += " on every file"
+	}
+	if len(t.Missing) > 0 && len(t.Missing) < all {
+		t.Detail += "; lacks " + words.List(t.Missing, all)
+	}
+	return t, a
+}
+
+func (p *pass) due(used []string) []string {
+	var names []string
+	for _, a := range p.catalogue.Plan(used, nil, p.ledger.Minimum) {
+		names = append(names, a.Name)
+	}
+	return names
+}
+
+func someFiles(paths []string) string {
+	if len(paths) <= 2 {
+		return strings.Join(paths, " and ")
+	}
+	return words.Count(len(paths), "file")
+}

@@ -1,0 +1,132 @@
+package bugbot
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bugbot/bugbot/internal/intake"
+	"github.com/bugbot/bugbot/internal/source"
+	"github.com/bugbot/bugbot/internal/userdirs"
+	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/prepass"
+	"github.com/bugbot/bugbot/state"
+)
+
+// lint runs the pre-pass on some files, unless it has run on this very code. It returns the compile errors.
+func (r *run) lint(ctx context.Context, p *pass, files []string) (broken []prepass.Finding, err error) {
+	o := prepass.Options{Files: files, Linters: r.config.Linters}
+	key := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "tree %s\nbase %s\nlinters %s\nseverities %q\n",
+		p.tree.ID, p.tracker.Base, prepass.Key(o), r.config.Severities)))
+	var last state.Prepass
+	if err := r.store.View(func(s *state.State) { last = s.Prepass }); err != nil {
+		return nil, err
+	}
+	if r.NoPrepass || len(files) == 0 {
+		return nil, r.store.Update(func(s *state.State) { s.Prepass = state.Prepass{} })
+	}
+	if last.Key == key {
+		return nil, nil
+	}
+
+	r.emit(Event{Kind: StageBegan, Stage: StagePrepass})
+	place, err := p.onDisk(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer place.close()
+	if o.Root = place.dir; p.view.Live { // a cache that two trees share mixes their paths up
+		if o.Scratch, err = userdirs.Cache("linters", userdirs.Key(o.Root)); err != nil {
+			return nil, err
+		}
+	}
+	result, err := prepass.Run(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+
+	record, ran := state.Prepass{Key: key}, []string{}
+	for _, o := range result.Outcomes {
+		note := o.Linter + " is not installed"
+		switch o.Status {
+		case prepass.Ran:
+			ran = append(ran, o.Linter)
+			continue
+		case prepass.Failed:
+			note, record.Key = o.Linter+" failed", ""
+			r.notef("%s failed in %s: %s", o.Linter, cmp.Or(o.Dir, "."), o.Detail)
+		}
+		if !slices.Contains(record.Notes, note) {
+			record.Notes = append(record.Notes, note)
+		}
+	}
+	if len(result.Broken) > 0 {
+		record.Key = ""
+	}
+	var changes []intake.Change
+	err = r.store.Update(func(s *state.State) {
+		s.Prepass = record
+		changes = detach(p.intake().Lint(s, result, intake.LintRules{Severities: r.config.Severities, InScope: p.changedLines()}))
+	})
+	if slices.Sort(ran); len(ran) > 0 {
+		r.notef("%s ran", strings.Join(slices.Compact(ran), " and "))
+	}
+	for _, c := range changes {
+		r.finding(c)
+	}
+	return result.Broken, err
+}
+
+// files returns the paths under review that exist.
+func (p *pass) files() []string {
+	var files []string
+	for _, t := range p.targets {
+		if !t.Deleted {
+			files = append(files, t.Path)
+		}
+	}
+	return files
+}
+
+// changedLines returns the test of whether a line is part of the scope.
+func (p *pass) changedLines() func(file string, line int) bool {
+	change := p.change()
+	return func(file string, line int) bool {
+		base := change[file].BaseVersion
+		if base == "" {
+			return true
+		}
+		hunks, known := p.tree.Diff(base, file)
+		return !known || slices.ContainsFunc(hunks, func(h source.Hunk) bool { return h.NewStart <= line && line < h.NewStart+h.NewLines })
+	}
+}
+
+func doesNotCompile(broken []prepass.Finding) string {
+	var b strings.Builder
+	b.WriteString("the code does not compile")
+	for _, e := range broken[:min(len(broken), 5)] {
+		fmt.Fprintf(&b, "\n  %s:%d: %s", e.File, e.Line, words.Line(e.Message))
+	}
+	return b.String() + "\nFix that first, or pass --no-prepass to review it as it is."
+}
+
+// A place is a folder in which the code of a pass builds.
+type place struct {
+	dir   string
+	close func()
+}
+
+// onDisk returns the user's tree if that is the code under review, and otherwise a scratch copy of that code.
+func (p *pass) onDisk(ctx context.Context) (place, error) {
+	if p.view.Live {
+		return place{p.repo.Root, func() {}}, nil
+	}
+	c, err := p.repo.Scratch(ctx, p.tree.Snapshot, p.config.Link)
+	if err != nil {
+		return place{}, err
+	}
+	return place{c.Dir, func() { _ = c.Close() }}, nil
+}

@@ -1,0 +1,121 @@
+package bugbot
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"github.com/bugbot/bugbot/angles"
+	"github.com/bugbot/bugbot/internal/batch"
+	"github.com/bugbot/bugbot/internal/coverage"
+	"github.com/bugbot/bugbot/internal/judge"
+	"github.com/bugbot/bugbot/state"
+)
+
+// judgingPerBatch is what is set aside for a batch's findings: a match, a skeptic and a referee.
+const judgingPerBatch = 3
+
+// A work is a batch with the number of find sessions that it is due.
+type work struct {
+	batch.Batch
+	sessions int
+}
+
+// plan works out what a pass has to do. The state must be synced with it.
+func (p *pass) plan(s *state.State, round int) (Plan, []work) {
+	plan := Plan{
+		Repository: filepath.Base(p.repo.Root), Branch: p.branch, Commit: p.commit, Round: round,
+		Scope: p.view.Name, Files: len(p.targets), LeftOut: map[string]int{}, TooLarge: p.selection.TooLarge,
+		Batches: []PlannedBatch{}, Agents: []PlannedAgent{}, MaxCost: p.MaxCost, Jobs: p.Jobs, Seed: p.Seed,
+		Verify: cmp.Or(p.Verify, VerifyReferee), Replay: p.replay, Tests: p.suite.Lines(p.repo.Root),
+	}
+	for _, t := range p.targets {
+		plan.Lines += t.Lines
+	}
+	for reason, n := range p.selection.LeftOut {
+		plan.LeftOut[string(reason)] = n
+	}
+	for _, a := range p.cast() {
+		planned := PlannedAgent{Name: a.Name, Model: a.Model, Login: a.Info().Login}
+		if len(a.Roles) > 0 {
+			planned.Role = string(a.Roles[0])
+		}
+		plan.Agents = append(plan.Agents, planned)
+	}
+
+	needs := p.needs(s)
+	plan.Covered = len(p.targets) - len(needs)
+	var works []work
+	for _, b := range batch.Pack(p.tree, needs, cmp.Or(p.config.BatchLines, batch.DefaultLines)) {
+		w := work{b, len(p.unseen(s, b, p.nextAngles(b.Needs[0], nil)))}
+		planned := PlannedBatch{Lines: b.Lines(), Sessions: w.sessions, Recheck: b.Needs[0].Recheck > 0}
+		for _, n := range b.Needs {
+			planned.Files = append(planned.Files, n.Path)
+			plan.Rechecked += n.Recheck
+		}
+		works, plan.Batches = append(works, w), append(plan.Batches, planned)
+		plan.FindSessions += w.sessions
+	}
+	if p.Verify != VerifyNone {
+		for _, f := range s.Findings {
+			if judge.Due(f, p.Rejudge && round == 1) && p.counts(f) {
+				plan.ToJudge++
+			}
+		}
+		plan.JudgeSessions = judgingPerBatch*len(works) + 2*judge.Groups(plan.ToJudge)
+	}
+	plan.MaxSessions = cmp.Or(p.MaxSessions, plan.FindSessions+plan.JudgeSessions+spareSessions)
+	return plan, works
+}
+
+// needs returns the files that are due some angle.
+func (p *pass) needs(s *state.State) []coverage.Need {
+	if len(p.Angles) == 0 {
+		return slices.DeleteFunc(p.ledger.Assess(s, p.tree, p.targets), func(n coverage.Need) bool { return n.Done })
+	}
+	return slices.DeleteFunc(p.ledger.Direct(s, p.targets), func(n coverage.Need) bool {
+		return !slices.ContainsFunc(p.Angles, func(name string) bool { return !slices.Contains(n.Used, name) })
+	})
+}
+
+// nextAngles returns the angles that a file is due, in order.
+func (p *pass) nextAngles(n coverage.Need, fit angles.Fit) []angles.Angle {
+	order := p.catalogue.Order(n.Used, fit)
+	switch {
+	case len(p.Angles) > 0:
+		return slices.DeleteFunc(order, func(a angles.Angle) bool { return !slices.Contains(p.Angles, a.Name) })
+	case n.Recheck > 0:
+		return order[:coverage.RecheckAngles-len(n.Used)]
+	case n.Fruitful:
+		return order[:min(1, len(order))]
+	}
+	return p.catalogue.Plan(n.Used, fit, p.ledger.Minimum)
+}
+
+// An iteration is one find session: an angle on a page.
+type iteration struct {
+	angle angles.Angle
+	page  batch.Page
+}
+
+// unseen returns the iterations that these angles take on a batch, less those of a split file that are done.
+func (p *pass) unseen(s *state.State, b batch.Batch, due []angles.Angle) []iteration {
+	var its []iteration
+	for _, a := range due {
+		for _, page := range b.Pages {
+			if len(b.Pages) == 1 || !p.ledger.Seen(s, page[0].Need, a.Name, page[0].Part) {
+				its = append(its, iteration{a, page})
+			}
+		}
+	}
+	return its
+}
+
+// fit weighs the angles by what a batch's files hold.
+func (p *pass) fit(b batch.Batch) angles.Fit {
+	texts := make([][]string, len(b.Needs))
+	for i, n := range b.Needs {
+		texts[i] = p.tree.Text(n.Path)
+	}
+	return angles.FitOf(texts...)
+}

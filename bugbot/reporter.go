@@ -1,0 +1,92 @@
+package bugbot
+
+import (
+	"fmt"
+	"math"
+	"sync"
+	"time"
+
+	"github.com/bugbot/bugbot/internal/intake"
+	"github.com/bugbot/bugbot/internal/session"
+	"github.com/bugbot/bugbot/state"
+)
+
+// A reporter turns what the stages do into events, one at a time.
+type reporter struct {
+	mu      sync.Mutex
+	events  func(Event)
+	pool    *session.Pool // nil until there is one
+	pending int           // planned sessions that the pool has not been given yet
+}
+
+func (r *reporter) emit(e Event) {
+	if r.events == nil {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	e.Version, e.Time = EventVersion, time.Now()
+	if e.Kind == SessionStarted || e.Kind == SessionFinished {
+		e.Progress = r.progress()
+	}
+	r.events(e)
+}
+
+func (r *reporter) progress() *Progress {
+	sessions, spend := r.pool.Load()
+	p := &Progress{Done: spend.Sessions, Total: sessions + r.pending, Cost: spend.Cost}
+	p.Total = max(p.Done, min(p.Total, sessions+r.pool.Room()))
+	if p.Done > 0 {
+		waves := math.Ceil(float64(p.Total-p.Done) / float64(r.pool.Jobs))
+		p.SecondsLeft = math.Round(waves * spend.Seconds / float64(p.Done))
+	}
+	return p
+}
+
+// expect changes the number of planned sessions that are not queued yet.
+func (r *reporter) expect(sessions int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.pending = max(0, r.pending+sessions)
+}
+
+func (r *reporter) notef(format string, args ...any) { r.Notice(fmt.Sprintf(format, args...)) }
+
+func (r *reporter) Notice(message string) { r.emit(Event{Kind: Noted, Message: message}) }
+
+func (r *reporter) Started(s state.Session) { r.emit(Event{Kind: SessionStarted, Session: &s}) }
+
+func (r *reporter) Active(s state.Session, activity string) {
+	r.emit(Event{Kind: SessionActive, Session: &s, Message: activity})
+}
+
+func (r *reporter) Finished(s state.Session, summary string) {
+	r.emit(Event{Kind: SessionFinished, Session: &s, Message: summary})
+}
+
+// finding reports a change to a finding, if it is one that a reader would notice. It must be given copies.
+func (r *reporter) finding(c intake.Change) {
+	f, before := c.Finding, c.Before
+	var change Change
+	switch {
+	case before == nil, before.LintOnly() && !f.LintOnly():
+		change = New
+	case len(f.Decisions) > len(before.Decisions) && f.Decisions[len(f.Decisions)-1].Binding():
+		change = Judged
+	case f.Live() && !before.Live():
+		change = Reopened
+	case f.Live() && (f.Severity > before.Severity || f.Confidence > before.Confidence):
+		change = Promoted
+	default:
+		return
+	}
+	r.emit(Event{Kind: FindingChanged, Finding: f, Change: change})
+}
+
+// detach returns copies of changes, for use outside the lock of the state.
+func detach(changes []intake.Change) []intake.Change {
+	for i := range changes {
+		changes[i].Finding = changes[i].Finding.Clone()
+	}
+	return changes
+}

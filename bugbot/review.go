@@ -1,0 +1,184 @@
+package bugbot
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/bugbot/bugbot/angles"
+	"github.com/bugbot/bugbot/internal/judge"
+	"github.com/bugbot/bugbot/internal/session"
+	"github.com/bugbot/bugbot/state"
+)
+
+// A sweep is the finding and judging of one pass.
+type sweep struct {
+	*run
+	pass  *pass
+	bench *judge.Bench
+	lints map[string][]string
+}
+
+// review takes each batch through its angles, and judges it as it finishes.
+func (r *run) review(ctx context.Context, p *pass, works []work, rejudge bool) error {
+	w := &sweep{run: r, pass: p, bench: r.newBench(p, rejudge)}
+	if err := r.store.View(func(s *state.State) { w.lints = lintsByFile(s) }); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	var failure error
+	done, active := make(chan error), 0
+	wait := func() {
+		if err := <-done; err != nil && failure == nil {
+			failure = err
+			cancel()
+		}
+		active--
+	}
+	for i, next := range works {
+		// A batch is begun only if the cap lets it finish, with some room to judge those under way.
+		for active > r.Jobs || active > 0 && r.pool.Room() < next.sessions+judgingPerBatch*active {
+			wait()
+		}
+		if failure != nil || ctx.Err() != nil || r.pool.Stopped() != nil {
+			break
+		}
+		if spent, _ := r.pool.Load(); spent > 0 && r.pool.Room() < next.sessions {
+			r.unfinished = session.CapReached(spent + r.pool.Room()).Error()
+			break
+		}
+		finish := w.begin(ctx, next, i)
+		active++
+		go func() { done <- finish() }()
+	}
+	for active > 0 {
+		wait()
+	}
+	r.expect(-1 << 30)
+	if failure != nil {
+		return failure
+	}
+	return cmp.Or(w.judge(ctx, p.counts), ctx.Err())
+}
+
+func (r *run) newBench(p *pass, rejudge bool) *judge.Bench {
+	return &judge.Bench{
+		Pool: r.pool, Store: r.store, Intake: p.intake(), Conventions: p.conventions(),
+		Change: p.change(), Rejudge: rejudge, Report: r.finding,
+	}
+}
+
+func (w *sweep) judge(ctx context.Context, chosen func(*state.Finding) bool) error {
+	if err := w.bench.Match(ctx, chosen); err != nil || w.Verify == VerifyNone {
+		return err
+	}
+	return w.bench.Judge(ctx, chosen)
+}
+
+// begin queues the find sessions of a batch, and returns the function that sees it to its end.
+func (w *sweep) begin(ctx context.Context, b work, rank int) (finish func() error) {
+	fit := w.pass.fit(b.Batch)
+	wait := w.queue(ctx, b, fit, w.pass.nextAngles(b.Needs[0], fit), rank)
+	w.expect(-b.sessions)
+	return func() error {
+		for {
+			errs := wait()
+			if err := session.Gravest(errs); err != nil {
+				return err
+			}
+			if cmp.Or(errs...) != nil {
+				w.failed(errs)
+				break
+			}
+			var more []angles.Angle
+			if err := w.store.View(func(s *state.State) { more = w.further(s, b, fit) }); err != nil {
+				return err
+			}
+			if len(more) == 0 {
+				break
+			}
+			wait = w.queue(ctx, b, fit, more, rank)
+		}
+		return w.judge(ctx, func(f *state.Finding) bool { return w.pass.counts(f) && b.holds(f) })
+	}
+}
+
+func (b work) holds(f *state.Finding) bool {
+	return touches(f, func(file string) bool {
+		for _, n := range b.Needs {
+			if n.Path == file {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+func (w *sweep) queue(ctx context.Context, b work, fit angles.Fit, due []angles.Angle, rank int) (wait func() []error) {
+	var its []iteration
+	err := w.store.View(func(s *state.State) { its = w.pass.unseen(s, b.Batch, due) })
+	if err == nil && len(its) == 0 { // nothing to ask, but what is stored says otherwise
+		err = w.store.Update(func(s *state.State) { w.conclude(s, b, fit) })
+	}
+	if err != nil {
+		return func() []error { return []error{err} }
+	}
+	jobs := make([]session.Job, len(its))
+	for i, it := range its {
+		jobs[i] = w.find(w.pass, finder{iteration: it, rank: rank, lints: lintsFor(w.lints, it.page), credit: func(s *state.State) {
+			for _, piece := range it.page {
+				w.pass.ledger.Credit(s, piece.Need, it.angle.Name, piece.Part, piece.Total)
+			}
+			w.conclude(s, b, fit)
+		}})
+	}
+	return w.pool.Start(ctx, jobs...)
+}
+
+// conclude notes whether a batch that has enough angles is due another. It goes into
+// the same save as the last credit, so that a crash cannot skip the further angles.
+func (w *sweep) conclude(s *state.State, b work, fit angles.Fit) {
+	l, first := w.pass.ledger, b.Needs[0]
+	used := l.Used(s, first)
+	if first.Recheck > 0 || !l.Complete(used) {
+		return
+	}
+	more := len(w.pass.catalogue.Order(used, fit)) > 0 && len(w.pass.Angles) == 0 && w.fruitful(s, b, fit, used)
+	for _, n := range b.Needs {
+		l.SetFruitful(s, n, more)
+	}
+}
+
+// further returns the next angle past the minimum, if the batch is due one.
+func (w *sweep) further(s *state.State, b work, fit angles.Fit) []angles.Angle {
+	n := b.Needs[0]
+	if n.Recheck > 0 || len(w.pass.Angles) > 0 || !w.pass.ledger.Fruitful(s, n) {
+		return nil
+	}
+	n.Used, n.Fruitful = w.pass.ledger.Used(s, n), true
+	return w.pass.nextAngles(n, fit)
+}
+
+// fruitful reports whether either of the last two angles added an S2 or S3 finding that none
+// before it had. Last means in the catalogue's order, so that the timing of sessions plays no part.
+func (w *sweep) fruitful(s *state.State, b work, fit angles.Fit, used []string) bool {
+	var order []string
+	for _, a := range w.pass.catalogue.Order(nil, fit) {
+		if slices.Contains(used, a.Name) {
+			order = append(order, a.Name)
+		}
+	}
+	earlier, last := order[:len(order)-2], order[len(order)-2:]
+	by := func(f *state.Finding, names []string) bool {
+		return slices.ContainsFunc(f.Sightings, func(s state.Sighting) bool { return s.Hit && slices.Contains(names, s.Angle) })
+	}
+	began := w.pass.ledger.Began(s, b.Needs[0])
+	for _, f := range s.Findings {
+		if f.Run >= began && f.Severity >= state.S2 && f.Status != state.Rejected && b.holds(f) && by(f, last) && !by(f, earlier) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,54 @@
+package bugbot
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/bugbot/bugbot/internal/filekind"
+	"github.com/bugbot/bugbot/internal/regress"
+	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/state"
+)
+
+// test runs the fourth gate once the other three hold, unless this very tree has passed it.
+// It ends with a new look at the code, since tests can change files.
+func (r *run) test(ctx context.Context) error {
+	p := r.current()
+	var g state.Gates
+	var required []state.Regression
+	err := r.store.View(func(s *state.State) { g, required = p.gates(s), regress.Required(p.inScope(s), p.tracker) })
+	if err != nil || !g.Reviewed() || g.Tests.Pass || len(p.suite.Commands) == 0 || g.Files == 0 && !r.AllowEmpty {
+		return err
+	}
+
+	r.emit(Event{Kind: StageBegan, Stage: StageTests})
+	place, err := p.onDisk(ctx)
+	if err != nil {
+		return err
+	}
+	defer place.close()
+	result, err := p.suite.Run(ctx, place.dir, nil, required)
+	if err != nil {
+		return err
+	}
+	after, err := r.relook(ctx)
+	if err != nil {
+		return err
+	}
+	changed := slices.DeleteFunc(after.tree.Differences(p.tree.Snapshot), func(path string) bool { return litter(p, after, path) })
+	if len(changed) > 0 {
+		r.unfinished = fmt.Sprintf("files changed while the tests ran: %s\nRun again. If the tests write them, have git ignore them.", words.List(changed, 3))
+		return nil // the result may be of neither tree
+	}
+	return r.store.Update(func(s *state.State) {
+		regress.Store(s, result, p.tree.ID)
+		regress.Store(s, result, after.tree.ID)
+	})
+}
+
+// litter reports whether a path is something that tests left behind, and that neither a review nor a test would read as code.
+func litter(before, after *pass, path string) bool {
+	f, _ := after.tree.File(path)
+	return before.tree.Version(path) == "" && !filekind.IsTest(path) && (f.Reason != "" || after.selection.Excluded(path))
+}

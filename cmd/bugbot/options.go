@@ -1,0 +1,164 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"math/rand/v2"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/config"
+	"github.com/bugbot/bugbot/internal/render"
+	"github.com/bugbot/bugbot/internal/userdirs"
+	"github.com/bugbot/bugbot/internal/workspace"
+)
+
+// options returns what the flags say of the scope, the files and the verdict.
+func options(c *cli.Context) (bugbot.Options, error) {
+	if c.Bool("json") && c.Bool("plain") {
+		return bugbot.Options{}, errors.New("--json and --plain are two forms of output\nPass only one of them.")
+	}
+	for _, name := range []string{"base", "range", "branch", "state", "config"} {
+		if c.IsSet(name) && c.String(name) == "" { // as from an unset variable, which must not pick another scope
+			return bugbot.Options{}, fmt.Errorf("--%s is empty\nGive it a value, or leave it out.", name)
+		}
+	}
+	return bugbot.Options{
+		Scope: bugbot.Scope{
+			All: c.Bool("all"), Base: c.String("base"), Range: c.String("range"), Branch: c.String("branch"), Staged: c.Bool("staged"),
+		},
+		StateFile: c.String("state"), ConfigFile: c.String("config"), CI: c.Bool("ci"),
+		Verify: bugbot.Verify(strings.ToLower(c.String("verify"))), Test: c.StringSlice("test"),
+		Strict: c.Bool("strict"), AllowEmpty: c.Bool("allow-empty"),
+	}, nil
+}
+
+// agentOptions is options with the agent and the caps: from flags, else from --config, else from the user's own file.
+func agentOptions(c *cli.Context) (bugbot.Options, error) {
+	o, err := options(c)
+	if err != nil {
+		return o, err
+	}
+	user, err := userConfig(c)
+	if err != nil {
+		return o, err
+	}
+	o.Model, o.Effort = cmp.Or(c.String("model"), user.Model), cmp.Or(c.String("effort"), user.Effort)
+	o.Jobs, o.MaxSessions, o.MaxCost, o.Timeout = user.Jobs, user.MaxSessions, user.MaxCost, user.Timeout
+	o.Wait, o.NoPrepass, o.DryRun = c.Bool("wait"), c.Bool("no-prepass"), c.Bool("dry-run")
+	o.Angles, o.Exhaustive, o.Rejudge = commaList(c, "angle"), c.Bool("exhaustive"), c.Bool("rejudge")
+	o.Seed = rand.Int64N(1_000_000)
+	err = cmp.Or(
+		number(c, "jobs", &o.Jobs), number(c, "max-sessions", &o.MaxSessions), duration(c, "timeout", &o.Timeout),
+		parse(c, "seed", "a whole number", &o.Seed, func(s string) (int64, bool) {
+			n, err := strconv.ParseInt(s, 10, 64)
+			return n, err == nil
+		}),
+		parse(c, "max-cost", "an amount above 0, such as 2.50", &o.MaxCost, func(s string) (float64, bool) {
+			x, err := strconv.ParseFloat(strings.TrimPrefix(s, "$"), 64)
+			return x, err == nil && x > 0 && !math.IsInf(x, 0)
+		}),
+	)
+	if err != nil {
+		return o, err
+	}
+	specs := user.Agents
+	if c.IsSet("agent") {
+		specs = c.StringSlice("agent")
+	}
+	o.Agents, err = newAgents(c, specs)
+	return o, err
+}
+
+// newAgents leaves out an agent that is not installed, and says so: the run can still lint, and ends INCOMPLETE.
+func newAgents(c *cli.Context, specs []string) (agents []agent.Agent, err error) {
+	if len(specs) == 0 {
+		specs = []string{""}
+	}
+	for _, spec := range specs {
+		a, err := bugbot.NewAgent(spec)
+		if e, ok := errors.AsType[*agent.Error](err); ok {
+			render.NewPrinter(c.App.ErrWriter, true).Textf("bugbot: %v", e)
+		} else if err != nil {
+			return nil, err
+		} else if a != nil {
+			agents = append(agents, a)
+		}
+	}
+	return agents, nil
+}
+
+func userConfig(c *cli.Context) (user config.User, err error) {
+	path, err := userdirs.ConfigFile()
+	if err != nil {
+		return user, err
+	}
+	data, err := config.ReadFile(path)
+	if err == nil {
+		user, err = config.ParseUser(path, data)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return user, err
+	}
+	if !c.IsSet("config") {
+		return user, nil
+	}
+	if path, err = filepath.Abs(c.String("config")); err != nil {
+		return user, err
+	}
+	root, err := workspace.Root(c.Context, ".")
+	if err != nil || !config.Trusted(root, path, c.Bool("ci")) {
+		return user, err
+	}
+	if data, err = config.ReadFile(path); err != nil {
+		return user, err
+	}
+	_, named, err := config.ParseBoth(c.String("config"), data)
+	return named.Over(user), err
+}
+
+// parse stores a flag's value, if the flag is given.
+func parse[T any](c *cli.Context, name, want string, to *T, read func(string) (T, bool)) error {
+	if !c.IsSet(name) {
+		return nil
+	}
+	value, ok := read(strings.TrimSpace(c.String(name)))
+	if !ok {
+		return fmt.Errorf("--%s cannot be %q\nGive %s.", name, c.String(name), want)
+	}
+	*to = value
+	return nil
+}
+
+func number(c *cli.Context, name string, to *int) error {
+	return parse(c, name, "a whole number above 0", to, func(s string) (int, bool) {
+		n, err := strconv.Atoi(s)
+		return n, err == nil && n > 0
+	})
+}
+
+func duration(c *cli.Context, name string, to *time.Duration) error {
+	return parse(c, name, "a time with its unit, such as 90s or 15m", to, func(s string) (time.Duration, bool) {
+		d, err := time.ParseDuration(s)
+		return d, err == nil && d > 0
+	})
+}
+
+// commaList returns the values of a flag that may be repeated or hold several.
+func commaList(c *cli.Context, name string) (values []string) {
+	for _, given := range c.StringSlice(name) {
+		for v := range strings.SplitSeq(given, ",") {
+			values = append(values, strings.TrimSpace(v))
+		}
+	}
+	return values
+}

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/render"
+	"github.com/bugbot/bugbot/internal/words"
+)
+
+func runCommand() *cli.Command {
+	return &cli.Command{
+		Name: "run", ArgsUsage: "[PATH...]",
+		Usage: "find and judge bugs until the verdict is known",
+		Description: `With no scope, it reviews the change against the default branch, or everything
+if nothing differs. It resumes where the last run stopped.
+
+Examples:
+  bugbot run
+  bugbot run --all --dry-run
+  bugbot run internal/store --max-cost 5
+  bugbot run --base origin/main --agent 'cmd:./review.sh'`,
+		Flags: flags(scopeFlags(), agentFlags(), angleFlags(), verdictFlags(), fileFlags()),
+		Action: func(c *cli.Context) error {
+			o, err := agentOptions(c)
+			if err != nil {
+				return err
+			}
+			o.Scope.Paths = c.Args().Slice()
+			return follow(c, o, bugbot.Run)
+		},
+	}
+}
+
+func stdout(c *cli.Context) *render.Printer { return render.NewPrinter(c.App.Writer, c.Bool("plain")) }
+func stderr(c *cli.Context) *render.Printer {
+	return render.NewPrinter(c.App.ErrWriter, c.Bool("plain"))
+}
+
+// follow runs a command that holds sessions, shows its events, and returns its exit status.
+func follow(c *cli.Context, o bugbot.Options, command func(context.Context, bugbot.Options) (*bugbot.Result, error)) error {
+	log := &render.Log{Out: stdout(c), Progress: stderr(c)}
+	o.Confirm = func(plan bugbot.Plan) bool { return confirm(c, plan) }
+	o.Events = func(e bugbot.Event) {
+		switch {
+		case c.Bool("json"):
+			_ = render.JSON(c.App.Writer, e) // a reader that has gone does not stop the run
+		case e.Kind == bugbot.Finished:
+			log.Out.Summary(e.Result)
+		case e.Kind == bugbot.Planned && o.DryRun:
+			log.Out.Plan(e.Plan)
+			log.Out.Batches(e.Plan)
+		default:
+			log.Event(e)
+		}
+	}
+	result, err := command(c.Context, o)
+	if err != nil || o.DryRun {
+		return err
+	}
+	return verdict(result)
+}
+
+// confirm asks whether to go on with a large plan, if there is a person to ask.
+func confirm(c *cli.Context, plan bugbot.Plan) bool {
+	if in, ok := c.App.Reader.(*os.File); !ok || !term.IsTerminal(int(in.Fd())) {
+		return false
+	}
+	fmt.Fprintf(c.App.ErrWriter, "\nStart %s? [y/N] ", words.Count(plan.FindSessions, "find session"))
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(c.App.Reader).ReadString('\n')
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case a := <-answer:
+		return a == "y" || a == "yes"
+	case <-c.Context.Done():
+		return false
+	}
+}
+
+func checkCommand() *cli.Command {
+	return &cli.Command{
+		Name: "check", ArgsUsage: "[PATH...]",
+		Usage: "say whether the state shows ALL_CLEAN for the code as it is now",
+		Description: `It starts no agent, runs no test and changes nothing. Without --verify or --test
+it goes by those of the last run.
+
+Examples:
+  bugbot check
+  bugbot check --staged && git commit`,
+		Flags: flags(scopeFlags(), verdictFlags(), fileFlags()),
+		Action: func(c *cli.Context) error {
+			o, err := options(c)
+			if err != nil {
+				return err
+			}
+			o.Scope.Paths = c.Args().Slice()
+			result, err := bugbot.Check(c.Context, o)
+			if err != nil {
+				return err
+			}
+			if c.Bool("json") {
+				err = render.JSON(c.App.Writer, result)
+			} else {
+				stdout(c).Verdict(result)
+				stdout(c).Next(result)
+			}
+			if err != nil {
+				return err
+			}
+			return verdict(result)
+		},
+	}
+}

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/bugbot/bugbot/internal/fakeagent"
+	"github.com/bugbot/bugbot/internal/stockroom"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"bugbot": main, "fakeagent": fakeagent.Main})
+}
+
+// scriptCommands are the commands of the scripts, beyond testscript's own. Other files add to them.
+var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
+	"exits":     cmdExits,
+	"sessions":  cmdSessions,
+	"commit":    cmdCommit,
+	"replace":   cmdReplace,
+	"stockroom": func(ts *testscript.TestScript, _ bool, _ []string) { ts.Check(stockroom.Unpack(ts.MkAbs("."))) },
+}
+
+// TestScripts runs each script with the real bugbot, git and Go. A script starts in $WORK/repo,
+// with fakeagent as the user's agent, following $WORK/agent.yaml and logging to $LOG.
+// Its PATH has no linter or agent of this machine; $FULL_PATH has.
+func TestScripts(t *testing.T) {
+	out, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	caches := strings.Split(strings.TrimSpace(string(out)), "\n")
+	testdata, err := filepath.Abs("../../internal/stockroom/testdata")
+	if err != nil {
+		t.Fatal(err)
+	}
+	basics := t.TempDir()
+	for _, name := range []string{"go", "git", "sh", "cat", "sleep", "kill", "true", "false", "chmod", "ln", "ls", "grep", "sed", "seq", "head", "env"} {
+		if path, err := exec.LookPath(name); err == nil {
+			if err := os.Symlink(path, filepath.Join(basics, name)); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/script", Cmds: scriptCommands, RequireExplicitExec: true, RequireUniqueNames: true,
+		Setup: func(env *testscript.Env) error {
+			home := filepath.Join(env.WorkDir, "home")
+			own := filepath.SplitList(env.Getenv("PATH"))[0] // where testscript puts bugbot and fakeagent
+			env.Vars = append(env.Vars,
+				"FULL_PATH="+env.Getenv("PATH"), "PATH="+own+string(filepath.ListSeparator)+basics, "CGO_ENABLED=0",
+				"HOME="+home, "GOCACHE="+caches[0], "GOMODCACHE="+caches[1], "GOFLAGS=-buildvcs=false", "GOPROXY=off", "GOTOOLCHAIN=local",
+				"GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES="+env.WorkDir, "STOCKROOM="+testdata,
+				"FAKE_SCRIPT="+filepath.Join(env.WorkDir, "agent.yaml"),
+				"FAKE_LOG="+filepath.Join(env.WorkDir, "log"), "LOG="+filepath.Join(env.WorkDir, "log"),
+			)
+			env.Cd = filepath.Join(env.WorkDir, "repo")
+			return errors.Join(
+				os.MkdirAll(env.Cd, 0o755),
+				os.MkdirAll(filepath.Join(home, ".config", "bugbot"), 0o755),
+				os.WriteFile(filepath.Join(home, ".config", "bugbot", "config.yaml"), []byte("agent: cmd:fakeagent\n"), 0o644),
+				os.WriteFile(filepath.Join(home, ".gitconfig"), []byte("[user]\nname = test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"), 0o644),
+			)
+		},
+	})
+}
+
+// exits STATUS PROGRAM ARG... runs a program that must end with that status.
+func cmdExits(ts *testscript.TestScript, _ bool, args []string) {
+	err, got := ts.Exec(args[1], args[2:]...), 0
+	if e, ok := errors.AsType[*exec.ExitError](err); ok {
+		got = e.ExitCode()
+	} else {
+		ts.Check(err)
+	}
+	if strconv.Itoa(got) != args[0] {
+		ts.Fatalf("exit status %d, want %s", got, args[0])
+	}
+}
+
+// sessions N [REGEXP N]... checks how many sessions there were, in all and of each kind,
+// since it was last called. The log is then moved to $LOG.last.
+func cmdSessions(ts *testscript.TestScript, _ bool, args []string) {
+	dir := ts.Getenv("FAKE_LOG")
+	log, _ := os.ReadFile(filepath.Join(dir, "sessions"))
+	for args = append([]string{"."}, args...); len(args) > 1; args = args[2:] {
+		if got := len(regexp.MustCompile("(?m)^.*?"+args[0]+".*$").FindAll(log, -1)); args[1] != "*" && strconv.Itoa(got) != args[1] {
+			ts.Fatalf("%d sessions match %q, want %s:\n%s", got, args[0], args[1], log)
+		}
+	}
+	ts.Check(errors.Join(os.RemoveAll(dir+".last"), os.MkdirAll(dir, 0o755), os.Rename(dir, dir+".last")))
+}
+
+// commit commits everything but the state, making the repository if need be.
+func cmdCommit(ts *testscript.TestScript, _ bool, _ []string) {
+	if _, err := os.Stat(ts.MkAbs(".git")); err != nil {
+		ts.Check(ts.Exec("git", "init", "-q"))
+	}
+	ts.Check(ts.Exec("git", "add", "-A", "--", ".", ":!bugbot-state.json"))
+	ts.Check(ts.Exec("git", "commit", "-q", "--allow-empty", "-m", "step"))
+}
+
+// replace FILE OLD NEW replaces the first OLD. In both, \n is a line break and \t a tab.
+func cmdReplace(ts *testscript.TestScript, _ bool, args []string) {
+	unescape := strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\r`, "\r").Replace
+	before, after, found := strings.Cut(ts.ReadFile(args[0]), unescape(args[1]))
+	if !found {
+		ts.Fatalf("%s does not hold %q", args[0], args[1])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(before+unescape(args[2])+after), 0o644))
+}

@@ -1,0 +1,163 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/state"
+)
+
+const (
+	detailed   = 20 // findings that the end of a run tells in full
+	listedRows = 20 // findings that get one line, before the rest are only counted
+	widestKey  = 36
+)
+
+// PriorityStyle returns the style of a finding's priority.
+func PriorityStyle(f *state.Finding) Style {
+	switch {
+	case !f.Live():
+		return Dim
+	case f.Priority == state.Critical:
+		return Red
+	case f.Priority == state.High:
+		return Bold + ";" + Yellow
+	case f.Priority == state.Medium:
+		return Yellow
+	}
+	return Plain
+}
+
+// Standing says in a few words what sets a finding apart from a plain open one, or "".
+func Standing(f *state.Finding) string {
+	switch {
+	case f.Absent:
+		return "not in this tree"
+	case f.Status != state.Open:
+		return string(f.Status)
+	case f.Changed:
+		return "code changed"
+	case f.Waits != "":
+		return "waits for a " + string(f.Waits)
+	}
+	return ""
+}
+
+// Rating says how grave and how sure a finding is, and on whose word.
+func Rating(f *state.Finding) string {
+	parts := []string{string(f.Severity) + " " + string(f.Confidence), words.Count(f.Hits, "hit")}
+	if f.LintOnly() {
+		parts[1] = f.Lint.Linter
+	}
+	if d := f.Ruling(); d != nil && d.By == state.ByVote {
+		parts = append(parts, fmt.Sprintf("voted %d to %d", d.For, d.Against))
+	} else if f.Confirmed {
+		parts = append(parts, "confirmed")
+	}
+	if standing := Standing(f); standing != "" {
+		parts = append(parts, standing)
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Tally counts findings: the open ones by priority, the others by status.
+func Tally(findings []*state.Finding) string {
+	open, byPriority, closed := 0, map[state.Priority]int{}, map[state.Status]int{}
+	for _, f := range findings {
+		if f.Live() {
+			open++
+			byPriority[f.Priority]++
+		} else if !f.Absent {
+			closed[f.Status]++
+		}
+	}
+	var levels, others []string
+	for _, priority := range slices.Backward(state.Priorities()) {
+		if n := byPriority[priority]; n > 0 {
+			levels = append(levels, words.Number(n)+" "+strings.ToLower(string(priority)))
+		}
+	}
+	for _, status := range state.Statuses() {
+		if n := closed[status]; n > 0 {
+			others = append(others, words.Number(n)+" "+string(status))
+		}
+	}
+	text := "No open finding"
+	if open > 0 {
+		text = words.Count(open, "open finding") + ": " + strings.Join(levels, ", ")
+	}
+	if len(others) > 0 {
+		text += "; " + strings.Join(others, ", ")
+	}
+	return text
+}
+
+// openFindings writes the serious findings with their scenarios, and the rest a line each.
+func (p *Printer) openFindings(findings []*state.Finding) {
+	if len(findings) == 0 {
+		return
+	}
+	var rest []*state.Finding
+	told := 0
+	for _, f := range findings {
+		switch {
+		case !f.Live():
+		case told < detailed && (f.Priority.Blocks() || f.Waits == state.ForPerson):
+			told++
+			p.Line(PriorityStyle(f).Pad(string(f.Priority), labelWidth), Bold.Of(f.Key()), Dim.Of("  "+f.ID+"  "+Rating(f)))
+			p.field("", f.Title)
+			if f.Scenario != "" {
+				p.Hang(Plain.Pad("", labelWidth), Dim.Of(words.Line(f.Scenario)))
+			}
+			p.Line()
+		default:
+			rest = append(rest, f)
+		}
+	}
+	p.rows(rest[:min(len(rest), listedRows)], nil)
+	if more := len(rest) - listedRows; more > 0 {
+		p.Line(Dim.Of(fmt.Sprintf("and %s more; `bugbot state --status open` lists them all", words.Number(more))))
+	}
+	if len(rest) > 0 {
+		p.Line()
+	}
+	p.Line(Plain.Of(Tally(findings)))
+	p.Line()
+}
+
+func (p *Printer) findingRows(r *bugbot.Result, listed []*state.Finding, all bool) {
+	inScope := make(map[*state.Finding]bool, len(r.Findings))
+	for _, f := range r.Findings {
+		inScope[f] = true
+	}
+	p.Line(Bold.Of(Tally(r.Findings)))
+	shown := listed
+	if !all {
+		shown = listed[:min(len(listed), listedRows)]
+	}
+	p.rows(shown, inScope)
+	if more := len(listed) - len(shown); more > 0 {
+		p.Line(Dim.Of(fmt.Sprintf("and %s more; --status open lists them all", words.Number(more))))
+	}
+}
+
+// rows writes findings a line each. Those that inScope lacks are marked, unless it is nil.
+func (p *Printer) rows(findings []*state.Finding, inScope map[*state.Finding]bool) {
+	width := 0
+	for _, f := range findings {
+		width = max(width, min(len(f.Key()), widestKey))
+	}
+	for _, f := range findings {
+		standing := Standing(f)
+		if standing == "" && inScope != nil && !inScope[f] {
+			standing = "outside the scope"
+		}
+		if standing != "" {
+			standing = "[" + standing + "] "
+		}
+		p.Row(PriorityStyle(f).Pad(string(f.Priority), labelWidth), Dim.Of(f.ID+"  "), Plain.Pad(f.Key(), width), Cyan.Of("  "+standing), Plain.Of(f.Title))
+	}
+}

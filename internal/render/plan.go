@@ -1,0 +1,104 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/internal/workspace"
+)
+
+const labelWidth = 10
+
+func (p *Printer) field(label, text string) { p.Hang(Dim.Pad(label, labelWidth), Plain.Of(text)) }
+
+// Plan writes what a run is about to do.
+func (p *Printer) Plan(plan *bugbot.Plan) {
+	p.field("Scope", fmt.Sprintf("%s: %s, %s", plan.Scope, words.Count(plan.Files, "file"), words.Count(plan.Lines, "line")))
+	var leftOut []string
+	for _, reason := range slices.Sorted(maps.Keys(plan.LeftOut)) {
+		leftOut = append(leftOut, fmt.Sprintf("%s (%s)", reason, words.Number(plan.LeftOut[reason])))
+	}
+	if len(leftOut) > 0 {
+		p.field("Left out", strings.Join(leftOut, ", "))
+	}
+	if len(plan.TooLarge) > 0 {
+		p.field("Too large", fmt.Sprintf("%s: over the %d MiB limit for a source file", words.List(plan.TooLarge, 5), workspace.MaxSource>>20))
+	}
+	p.field("Sessions", sessions(plan))
+	if plan.FindSessions+plan.JudgeSessions > 0 && len(plan.Agents) > 0 {
+		caps := words.Count(plan.MaxSessions, "session")
+		if plan.MaxCost > 0 {
+			caps += fmt.Sprintf(" or $%.2f", plan.MaxCost)
+		}
+		p.field("Limits", fmt.Sprintf("%d at a time, %s at most; seed %d", plan.Jobs, caps, plan.Seed))
+	}
+	p.field("Agent", agents(plan))
+	switch {
+	case len(plan.Tests) == 0:
+		p.field("Tests", "no test command found, so this run cannot end ALL_CLEAN; pass --test CMD, or --test none")
+	case plan.Tests[0] == bugbot.NoTests:
+		p.field("Tests", "waived")
+	default:
+		p.field("Tests", words.List(plan.Tests, 4))
+	}
+}
+
+func sessions(plan *bugbot.Plan) string {
+	var parts []string
+	if plan.FindSessions > 0 {
+		parts = append(parts, fmt.Sprintf("%s to find, in %s", words.Number(plan.FindSessions), words.Count(len(plan.Batches), "batch")))
+		if plan.Rechecked > 0 {
+			parts[0] += " (rechecking " + words.Count(plan.Rechecked, "changed line") + ")"
+		}
+	}
+	if plan.JudgeSessions > 0 {
+		parts = append(parts, "about "+words.Number(plan.JudgeSessions)+" to judge")
+	}
+	if len(parts) == 0 {
+		parts = []string{"none"}
+	}
+	if plan.Covered > 0 {
+		parts = append(parts, words.Count(plan.Covered, "file")+" already reviewed")
+	}
+	return strings.Join(parts, "; ")
+}
+
+func agents(plan *bugbot.Plan) string {
+	var lines []string
+	for _, a := range plan.Agents {
+		line := a.Name
+		if a.Model != "" {
+			line += " (" + a.Model + ")"
+		}
+		if a.Role != "" {
+			line += " as " + a.Role
+		}
+		if a.Login != "" {
+			line += "; login: " + a.Login
+		}
+		lines = append(lines, line)
+	}
+	if plan.Replay {
+		lines = append(lines, "The answers are replayed from a recording. No model is asked.")
+	}
+	return cmp.Or(strings.Join(lines, "\n"), "none")
+}
+
+// Batches lists the batches of a plan.
+func (p *Printer) Batches(plan *bugbot.Plan) {
+	const shown = 40
+	for i, b := range plan.Batches[:min(shown, len(plan.Batches))] {
+		if i == 0 {
+			p.Line()
+		}
+		p.field(fmt.Sprint("Batch ", i+1), fmt.Sprintf("%s, %s: %s", words.Count(b.Lines, "line"), words.Count(b.Sessions, "session"), words.List(b.Files, 12)))
+	}
+	if more := len(plan.Batches) - shown; more > 0 {
+		p.field("", fmt.Sprintf("and %s more; --json lists them all", words.Number(more)))
+	}
+}

@@ -1,0 +1,149 @@
+// Package render writes events, verdicts and findings as text for a terminal or a log.
+//
+// All text goes through a [Printer], which keeps what came from a repository or a
+// model from acting as an escape code or as a command of a CI system.
+package render
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
+)
+
+const widestText = 110
+
+// A Printer writes lines to one stream.
+type Printer struct {
+	w      io.Writer
+	Width  int // of the terminal; 0 if the stream is none, and then lines are never cut
+	colour bool
+}
+
+// NewPrinter returns a printer. It uses colour only on a terminal, and not if plain or NO_COLOR is set.
+func NewPrinter(w io.Writer, plain bool) *Printer {
+	p := &Printer{w: w}
+	if f, ok := w.(*os.File); ok && !plain && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(f.Fd())) {
+		p.Width, _, _ = term.GetSize(int(f.Fd()))
+		p.colour = os.Getenv("NO_COLOR") == ""
+	}
+	return p
+}
+
+// A Style is the parameters of a terminal's escape code for colour.
+type Style string
+
+// The styles.
+const (
+	Plain  Style = ""
+	Bold   Style = "1"
+	Dim    Style = "2"
+	Red    Style = "1;31"
+	Green  Style = "32"
+	Yellow Style = "33"
+	Cyan   Style = "36"
+)
+
+// A Span is some text in one style.
+type Span struct {
+	Style Style
+	Text  string
+}
+
+// Of returns text in this style.
+func (s Style) Of(text string) Span { return Span{s, text} }
+
+// Pad returns text in this style, with spaces after it up to a width.
+func (s Style) Pad(text string, width int) Span {
+	return Span{s, text + strings.Repeat(" ", max(0, width-ansi.StringWidth(Safe(text))))}
+}
+
+// Line writes spans as one line.
+func (p *Printer) Line(spans ...Span) { fmt.Fprintln(p.w, p.join(spans)) }
+
+// Row is Line, cut to the width of the terminal.
+func (p *Printer) Row(spans ...Span) {
+	line := p.join(spans)
+	if p.Width > 0 {
+		line = ansi.Truncate(line, p.Width, "…")
+	}
+	fmt.Fprintln(p.w, line)
+}
+
+// Textf writes plain text, keeping its line breaks.
+func (p *Printer) Textf(format string, args ...any) {
+	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
+		p.Line(Plain.Of(line))
+	}
+}
+
+// Hang writes text after a label, and lines up its further lines under the first.
+// On a terminal it wraps them.
+func (p *Printer) Hang(label Span, text Span) {
+	indent := ansi.StringWidth(Safe(label.Text))
+	for line := range strings.SplitSeq(strings.TrimRight(text.Text, "\n"), "\n") {
+		if line = Safe(line); p.Width > indent+20 {
+			line = ansi.Wrap(line, min(p.Width, widestText)-indent, "")
+		}
+		for part := range strings.SplitSeq(line, "\n") {
+			p.Line(label, text.Style.Of(part))
+			label = Plain.Pad("", indent)
+		}
+	}
+}
+
+func (p *Printer) join(spans []Span) string {
+	var line, bare strings.Builder
+	for _, s := range spans {
+		text := Safe(s.Text)
+		bare.WriteString(text)
+		if p.colour && s.Style != Plain && strings.TrimSpace(text) != "" {
+			text = "\x1b[" + string(s.Style) + "m" + text + "\x1b[0m"
+		}
+		line.WriteString(text)
+	}
+	joined := strings.TrimRight(line.String(), " ")
+	if strings.HasPrefix(strings.TrimSpace(bare.String()), "::") { // GitHub Actions would obey it
+		joined = strings.Replace(joined, ":", `\:`, 1)
+	}
+	return joined
+}
+
+// logCommand matches what CI systems obey anywhere in a line.
+var logCommand = regexp.MustCompile(`##(\[|vso\[|teamcity\[)`)
+
+// Safe returns text that stays on its line and does nothing there. Control
+// characters, and those that reorder or hide text, are spelled out.
+func Safe(text string) string {
+	if strings.Contains(text, "##") {
+		text = logCommand.ReplaceAllString(text, `#\#$1`)
+	}
+	if !strings.ContainsFunc(text, acts) {
+		return text
+	}
+	var b strings.Builder
+	for _, r := range text {
+		switch {
+		case r == '\t':
+			b.WriteString("    ")
+		case r != unicode.ReplacementChar && acts(r):
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+func acts(r rune) bool {
+	if r < 0x7f {
+		return r < ' '
+	}
+	return unicode.IsControl(r) || r == unicode.ReplacementChar || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}

@@ -1,4 +1,4 @@
-.PHONY: build install test test-agents lint bench
+.PHONY: build install test test-agents lint bench example
 
 build:
 	go build -o bin/bugbot ./cmd/bugbot
@@ -13,10 +13,15 @@ test:
 # Drives the real agent programs against a mock model. Needs npm, and Linux for its network namespace.
 test-agents:
 	.ci/install-agents
+	go mod download
 	PATH="$(CURDIR)/.tools/bin:$$PATH" BUGBOT_TEST_TOOLS=1 go test -tags agents ./internal/agents/...
 
 lint:
-	golangci-lint run --build-tags agents ./...
+	golangci-lint run --allow-parallel-runners --build-tags agents ./...
 
 bench:
 	go test -p 1 -run '^$$' -bench . -timeout 60m ./...
+
+# Rewrites bugbot-state.example.json from a fresh run.
+example:
+	go test ./internal/stateexample -update

@@ -59,6 +59,11 @@ func (r *run) lint(ctx context.Context, p *pass, files []string) (broken []prepa
 			note, record.Key = o.Linter+" failed", ""
 			r.notef("%s failed in %s: %s", o.Linter, cmp.Or(o.Dir, "."), o.Detail)
 		}
+		if i := slices.IndexFunc(result.Outcomes, func(s prepass.Outcome) bool {
+			return s.StandsInFor == o.Linter && s.Status == prepass.Ran
+		}); i >= 0 {
+			note += ", so " + result.Outcomes[i].Linter + " stood in"
+		}
 		if !slices.Contains(record.Notes, note) {
 			record.Notes = append(record.Notes, note)
 		}
@@ -108,7 +113,7 @@ func doesNotCompile(broken []prepass.Finding) string {
 	var b strings.Builder
 	b.WriteString("the code does not compile")
 	for _, e := range broken[:min(len(broken), 5)] {
-		fmt.Fprintf(&b, "\n  %s:%d: %s", e.File, e.Line, words.Line(e.Message))
+		fmt.Fprintf(&b, "\n  %s:%d: %s", words.Line(e.File), e.Line, words.Line(e.Message))
 	}
 	return b.String() + "\nFix that first, or pass --no-prepass to review it as it is."
 }

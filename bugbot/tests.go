@@ -39,7 +39,9 @@ func (r *run) test(ctx context.Context) error {
 	changed := slices.DeleteFunc(after.tree.Differences(p.tree.Snapshot), func(path string) bool { return litter(p, after, path) })
 	if len(changed) > 0 {
 		r.unfinished = fmt.Sprintf("files changed while the tests ran: %s\nRun again. If the tests write them, have git ignore them.", words.List(changed, 3))
-		return nil // the result may be of neither tree
+		if result.Status == state.TestsPassed {
+			return nil // the pass may be of neither tree
+		}
 	}
 	return r.store.Update(func(s *state.State) {
 		regress.Store(s, result, p.tree.ID)

@@ -77,7 +77,11 @@ func arrange(commands []*cli.Command, args []string) ([]string, error) {
 			rest = append(rest, arg)
 		}
 	}
+	// The value of a misspelt flag has been taken for an argument, so the flag is the fault to name.
+	misspelt := unknownFlag(command, path, flags)
 	switch {
+	case misspelt != nil && !help && (len(rest) == 0 || len(commands) == 0 || slices.Index(args, rest[0]) > len(path)):
+		return nil, misspelt
 	case len(rest) > 0 && (command == nil || len(commands) > 0 && command.ArgsUsage == ""):
 		return nil, unknown("command", rest[0], path, commandNames(commands))
 	case help || command == nil && len(flags) == 0:
@@ -87,16 +91,24 @@ func arrange(commands []*cli.Command, args []string) ([]string, error) {
 	case len(rest) > 0 && command.ArgsUsage == "":
 		return nil, fmt.Errorf("`bugbot %s` takes no argument, but got %q\nSee `bugbot %[1]s --help`.", strings.Join(path, " "), rest[0])
 	}
+	return slices.Concat(path, flags, []string{"--"}, rest), nil
+}
+
+// unknownFlag returns the error for the first of the flags that a command lacks, or nil.
+func unknownFlag(command *cli.Command, path, flags []string) error {
+	if command == nil {
+		return nil
+	}
 	var known []string
 	for _, f := range command.Flags {
 		known = append(known, "--"+f.Names()[0])
 	}
 	for _, f := range flags {
 		if name, _, _ := strings.Cut(f, "="); !slices.Contains(known, "--"+strings.TrimLeft(name, "-")) {
-			return nil, unknown("flag", name, path, known)
+			return unknown("flag", name, path, known)
 		}
 	}
-	return slices.Concat(path, flags, []string{"--"}, rest), nil
+	return nil
 }
 
 // valuedFlags returns the names of the flags that take a value. A name means the same in every command.

@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -31,6 +32,9 @@ func options(c *cli.Context) (bugbot.Options, error) {
 		if c.IsSet(name) && c.String(name) == "" { // as from an unset variable, which must not pick another scope
 			return bugbot.Options{}, fmt.Errorf("--%s is empty\nGive it a value, or leave it out.", name)
 		}
+	}
+	if slices.ContainsFunc(c.StringSlice("agent"), func(spec string) bool { return strings.TrimSpace(spec) == "" }) {
+		return bugbot.Options{}, errors.New("--agent is empty\nGive it a value, or leave it out.")
 	}
 	return bugbot.Options{
 		Scope: bugbot.Scope{

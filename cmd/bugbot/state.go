@@ -172,7 +172,7 @@ func decision(name, usage string, decide decider) *cli.Command {
 					return err
 				}
 				if !c.Bool("json") {
-					stdout(c).Textf("%s at %s is now %s: %s", f.ID, render.Safe(f.Key()), f.Status, f.Title)
+					stdout(c).Textf("%s at %s is now %s: %s", f.ID, render.Safe(f.Key()), f.Status, render.Safe(f.Title))
 				} else if err := render.JSON(c.App.Writer, f); err != nil {
 					return err
 				}

@@ -49,11 +49,11 @@ func (in *Intake) Join(s *state.State, f, other *state.Finding) {
 		}
 	}
 	// What was decided on the other is kept as history. Only a confirmation carries
-	// over: a closing of the other must not hide what f says.
+	// over: neither a closing of the other nor a lower severity may hide what f says.
 	carried := slices.Clone(other.Decisions)
 	for i := range carried {
 		carried[i].Sightings = len(f.Sightings)
-		carried[i].Overruled = carried[i].Overruled || carried[i].Call != state.CallReal
+		carried[i].Overruled = carried[i].Overruled || carried[i].Call != state.CallReal || cmp.Or(carried[i].Severity, other.Severity) < f.Severity
 	}
 	f.Decisions = append(f.Decisions, carried...)
 	f.Attempts = append(f.Attempts, other.Attempts...)

@@ -114,7 +114,7 @@ func (s Suite) stored(st *state.State, required []state.Regression) *state.TestR
 		if r.Status == state.TestsFailed && r.Narrowed != "" && s.Changed == nil {
 			return r // a test that fails in a part fails in the whole
 		}
-		if r.Narrowed != "" && r.Narrowed != sum(s.Changed) {
+		if r.Narrowed != "" && (s.Changed == nil || r.Narrowed != sum(s.Changed)) {
 			continue
 		}
 		if r.Status != state.TestsPassed || len(unreported(required, r.Regressions)) == 0 {

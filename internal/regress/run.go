@@ -105,7 +105,7 @@ func (t *tally) run(ctx context.Context, c testrun.Command) (testrun.Result, err
 func (t *tally) failures(c testrun.Command, r testrun.Result) (names []string) {
 	for _, test := range r.Tests {
 		if test.Status == testrun.Failed {
-			names = append(names, test.Name)
+			names = append(names, words.Line(words.Stored(test.Name, t.root)))
 		}
 	}
 	if len(names) == 0 && r.Status == testrun.Failed {

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bugbot/bugbot/bugbot"
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/bugbot/bugbot/internal/words"
 	"github.com/bugbot/bugbot/state"
 )
@@ -128,27 +129,11 @@ func (p *Printer) openFindings(findings []*state.Finding) {
 	p.Line()
 }
 
-func (p *Printer) findingRows(r *bugbot.Result, listed []*state.Finding, all bool) {
-	inScope := make(map[*state.Finding]bool, len(r.Findings))
-	for _, f := range r.Findings {
-		inScope[f] = true
-	}
-	p.Line(Bold.Of(Tally(r.Findings)))
-	shown := listed
-	if !all {
-		shown = listed[:min(len(listed), listedRows)]
-	}
-	p.rows(shown, inScope)
-	if more := len(listed) - len(shown); more > 0 {
-		p.Line(Dim.Of(fmt.Sprintf("and %s more; --status open lists them all", words.Number(more))))
-	}
-}
-
 // rows writes findings a line each. Those that inScope lacks are marked, unless it is nil.
 func (p *Printer) rows(findings []*state.Finding, inScope map[*state.Finding]bool) {
 	width := 0
 	for _, f := range findings {
-		width = max(width, min(len(f.Key()), widestKey))
+		width = max(width, min(ansi.StringWidth(p.shortKey(f)), widestKey))
 	}
 	for _, f := range findings {
 		standing := Standing(f)
@@ -158,6 +143,16 @@ func (p *Printer) rows(findings []*state.Finding, inScope map[*state.Finding]boo
 		if standing != "" {
 			standing = "[" + standing + "] "
 		}
-		p.Row(PriorityStyle(f).Pad(string(f.Priority), labelWidth), Dim.Of(f.ID+"  "), Plain.Pad(f.Key(), width), Cyan.Of("  "+standing), Plain.Of(f.Title))
+		p.Row(PriorityStyle(f).Pad(string(f.Priority), labelWidth), Dim.Of(f.ID+"  "), Plain.Pad(p.shortKey(f), width), Cyan.Of("  "+standing), Plain.Of(f.Title))
 	}
+}
+
+// shortKey returns a finding's address, on a terminal without as many leading folders as leave room for its title.
+// The commands that take an address accept the end of one.
+func (p *Printer) shortKey(f *state.Finding) string {
+	key := Safe(f.Key())
+	for p.Width > 0 && ansi.StringWidth(key) > p.Width/4 && strings.Contains(key, "/") {
+		_, key, _ = strings.Cut(key, "/")
+	}
+	return key
 }

@@ -23,6 +23,7 @@ const widestText = 110
 type Printer struct {
 	w      io.Writer
 	Width  int // of the terminal; 0 if the stream is none, and then lines are never cut
+	height int // of the terminal, or 0
 	colour bool
 }
 
@@ -30,7 +31,7 @@ type Printer struct {
 func NewPrinter(w io.Writer, plain bool) *Printer {
 	p := &Printer{w: w}
 	if f, ok := w.(*os.File); ok && !plain && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(f.Fd())) {
-		p.Width, _, _ = term.GetSize(int(f.Fd()))
+		p.Width, p.height, _ = term.GetSize(int(f.Fd()))
 		p.colour = os.Getenv("NO_COLOR") == ""
 	}
 	return p
@@ -96,6 +97,16 @@ func (p *Printer) Hang(label Span, text Span) {
 			label = Plain.Pad("", indent)
 		}
 	}
+}
+
+// measure returns how many lines of the terminal some output would take.
+func (p *Printer) measure(write func(*Printer)) (lines int) {
+	var b strings.Builder
+	write(&Printer{w: &b, Width: p.Width})
+	for line := range strings.Lines(b.String()) {
+		lines += 1 + max(0, ansi.StringWidth(line)-1)/max(1, p.Width)
+	}
+	return lines
 }
 
 func (p *Printer) join(spans []Span) string {

@@ -2,14 +2,11 @@ package render
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/internal/words"
 	"github.com/bugbot/bugbot/state"
-	"github.com/bugbot/bugbot/triggers"
 )
 
 // VerdictStyle returns the style of a verdict.
@@ -31,7 +28,7 @@ func VerdictScope(g state.Gates) string {
 // Verdict writes the verdict line and the four gates.
 func (p *Printer) Verdict(r *bugbot.Result) {
 	g := r.Gates
-	p.Line(VerdictStyle(r.Verdict).Of(string(r.Verdict)), Plain.Of(": "+VerdictScope(g)))
+	p.Hang(VerdictStyle(r.Verdict).Of(string(r.Verdict)+": "), Plain.Of(Safe(VerdictScope(g))))
 	for _, gate := range Gates(g) {
 		mark := Green.Of("  ✓ ")
 		if !gate.Pass {
@@ -76,11 +73,15 @@ func (p *Printer) Summary(r *bugbot.Result) {
 func (p *Printer) Next(r *bugbot.Result) {
 	if why := r.Gates.Unfinished; why != "" {
 		p.Line()
-		p.Textf("Stopped: %s", why)
+		p.Hang(Plain.Of(""), Plain.Of("Stopped: "+why))
 		if r.Verdict != state.NotClean {
 			return
 		}
 	}
+	p.nextStep(r)
+}
+
+func (p *Printer) nextStep(r *bugbot.Result) {
 	if next := NextStep(r); next != "" {
 		p.Line()
 		p.Hang(Bold.Of("Next: "), Plain.Of(next))
@@ -107,55 +108,11 @@ func NextStep(r *bugbot.Result) string {
 	case g.Files == 0 && g.Tests.Status == state.TestsNotRun || g.Files == 0 && g.Tests.Pass:
 		return "name a scope that holds code, or pass --allow-empty to accept an empty one when the tests pass."
 	case len(g.Angles.TooLarge) > 0:
-		return "split " + g.Angles.TooLarge[0] + ", or list it under `exclude:` in .bugbot.yaml."
+		return "split " + Safe(g.Angles.TooLarge[0]) + ", or list it under `exclude:` in .bugbot.yaml."
 	case g.Reviewed() && g.Tests.Status == state.TestsNoCommand:
 		return "name the test command with --test CMD or `test:` in .bugbot.yaml, or waive the tests with --test none."
 	case g.Reviewed() && g.Tests.Status == state.TestsBroken:
 		return "get the tests to run, or name another command with --test CMD, and run `bugbot run` again."
 	}
 	return "run `bugbot run`."
-}
-
-// Overview writes the screen of `bugbot state`, with these findings listed.
-func (p *Printer) Overview(r *bugbot.Result, listed []*state.Finding, all bool) {
-	p.Verdict(r)
-	p.Line()
-	s, g := r.State, r.Gates
-	line := []Span{Dim.Pad("Triggers", labelWidth)}
-	for _, t := range triggers.All() {
-		if g.Files == 0 || slices.Contains(g.Triggers.Missing, t) {
-			line = append(line, Dim.Of("✗"+string(t)+" "))
-		} else {
-			line = append(line, Green.Of("✓"), Plain.Of(string(t)+" "))
-		}
-	}
-	p.Line(line...)
-	if len(g.Angles.Used) > 0 {
-		p.field("Angles", strings.Join(g.Angles.Used, ", "))
-	}
-	if last := s.LastRun; last.Number > 0 {
-		p.field("Spent", Spend(s.Spent())+byRole(s))
-		p.field("Last run", fmt.Sprintf("%s on %s, %s", last.Verdict, last.Scope, last.Started.Local().Format("2 Jan 15:04")))
-	}
-	p.Line()
-	p.findingRows(r, listed, all)
-	if next := NextStep(r); next != "" {
-		p.Line()
-		p.Hang(Bold.Of("Next: "), Plain.Of(next))
-	}
-}
-
-func byRole(s *state.State) string {
-	var parts []string
-	for _, role := range slices.Sorted(maps.Keys(s.Spend)) {
-		part := fmt.Sprintf("%s %s", role, words.Number(s.Spend[role].Sessions))
-		if cost := s.Spend[role].Cost; cost > 0 {
-			part += fmt.Sprintf(" for $%.2f", cost)
-		}
-		parts = append(parts, part)
-	}
-	if len(parts) < 2 {
-		return ""
-	}
-	return " (" + strings.Join(parts, ", ") + ")"
 }

@@ -13,8 +13,8 @@ const maxGap = 300
 // Locate returns the lines on which snippet stands: the copy within cited, or
 // else the one nearest to it. It overlooks what quoting does to code: white
 // space, line breaks, line numbers, diff marks, code fences, "..." for a part
-// left out, and comments added or dropped. The code itself must all be there,
-// in order.
+// left out, a mask for a secret, and comments added or dropped. The code itself
+// must all be there, in order.
 func Locate(lines []string, snippet string, cited Range) (Range, bool) {
 	if strings.Trim(snippet, ".… \t\r\n") == "" {
 		return Range{}, false // dots alone quote nothing, though the code may have some

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/bugbot/bugbot/internal/redact"
 )
 
 var (
@@ -13,6 +15,8 @@ var (
 	gapLine = regexp.MustCompile(`^[\s+-]*(?:(?://|#|/\*|--|<!--)\s*(?:\.{3}|…).*|[\[(]?(?:\.{3,}|…|⋮)[\])]?(?:\s*(?:\([\w ]*\)|(?://|#).*))?|@@ .*)\s*$`)
 	// gap matches dots within a line, but not those of "args..." and "...rest".
 	gap = regexp.MustCompile(`(^|[^\w)\].])\.{3}([^\w(\[{.]|$)|\.{3}\s*$|…`)
+	// masked matches what stands in place of a secret, with the rest of a word that held it.
+	masked = regexp.MustCompile(`(?i)\w*` + regexp.QuoteMeta(redact.Mask) + `\w*`)
 	// substance matches code that says more than punctuation does.
 	substance = regexp.MustCompile(`[\pL\pN]{2}`)
 )
@@ -78,7 +82,7 @@ func diffSide(lines []string, keep, drop string) []string {
 	return out
 }
 
-// pieces cuts lines at their gaps and squeezes each part. It returns nothing
+// pieces cuts lines at their gaps and masks, and squeezes each part. It returns nothing
 // when only punctuation is left, which would be found in any file.
 func pieces(lines []string) []string {
 	const cut = "\x00"
@@ -87,7 +91,7 @@ func pieces(lines []string) []string {
 		if gapLine.MatchString(line) {
 			marked[i] = cut
 		} else {
-			marked[i] = gap.ReplaceAllString(line, "${1}"+cut+"${2}")
+			marked[i] = masked.ReplaceAllString(gap.ReplaceAllString(line, "${1}"+cut+"${2}"), cut)
 		}
 	}
 	text := squeeze(marked).text

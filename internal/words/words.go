@@ -60,11 +60,13 @@ func Count(n int, noun string) string {
 	return Number(n) + " " + noun
 }
 
-// List joins the first few items, and counts the rest.
+var lineBreaks = strings.NewReplacer("\n", `\n`, "\r", `\r`)
+
+// List joins the first few items on one line, and counts the rest.
 func List[S ~string](items []S, few int) string {
 	shown := make([]string, min(few, len(items)))
 	for i := range shown {
-		shown[i] = string(items[i])
+		shown[i] = lineBreaks.Replace(string(items[i]))
 	}
 	if rest := len(items) - len(shown); rest > 0 {
 		return strings.Join(shown, ", ") + " and " + Number(rest) + " more"

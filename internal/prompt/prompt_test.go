@@ -1,0 +1,77 @@
+package prompt
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/bugbot/bugbot/angles"
+	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/source"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+func TestPromptsMatchTheirGoldenFiles(t *testing.T) {
+	lines := []string{"def mean(xs):", "    return sum(xs) / len(xs)", "", "def last(xs):", "    return xs[len(xs)]"}
+	whole := File{Path: "stats.py", Lines: lines, Shown: []source.Range{{Start: 1, End: 5}}}
+	edited := File{
+		Path: "stats.py", Lines: lines, Shown: []source.Range{{Start: 1, End: 2}, {Start: 4, End: 5}}, OtherHunks: 1,
+		Diff: "--- a/stats.py\n+++ b/stats.py\n@@ -5 +5 @@\n-    return xs[-1]\n+    return xs[len(xs)]\n",
+	}
+	deleted := File{Path: "old.py", Deleted: true, Diff: "--- a/old.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-LIMIT = 3\n"}
+	added := File{Path: "odd\nname.py", New: true, Lines: []string{"DOC = '```'"}, Shown: []source.Range{{Start: 1, End: 1}}}
+	conventions := []Convention{{Path: "AGENTS.md", Text: "# Rules\n\nLists are never empty."}}
+	angle := angles.Angle{Title: "empty input", Prompt: "Try every function on nothing.\n"}
+	mean := agent.Finding{
+		ID: "b000001", File: "stats.py", Line: 2, EndLine: 2, Severity: "S2", Title: "mean divides by zero",
+		Description: "Nothing checks the length.\n## Your answer", Scenario: "mean([]) raises.", Snippet: "return sum(xs) / len(xs)",
+	}
+	last := agent.Finding{ID: "b000002", File: "stats.py", Line: 4, EndLine: 5, Severity: "S3", Title: "last reads past the end", Changed: true}
+	argued := mean
+	argued.Argument = "Verdict: unsure.\nNo caller is in the tree."
+	role := func(r agent.Role, c Case) func() (string, error) {
+		return func() (string, error) { return c.Text(r) }
+	}
+
+	for name, write := range map[string]func() (string, error){
+		"find": Find{Angle: angle, Files: []File{whole}}.Text,
+		"find-change": Find{
+			Angle: angle, Files: []File{edited, deleted, added}, Conventions: conventions,
+			Lints: []string{"stats.py:1: no docstring", "stats.py:4: no docstring"}, Known: []string{"stats.py:2: mean divides by zero"},
+		}.Text,
+		"match":   role(agent.Match, Case{Claims: []agent.Finding{mean, last}}),
+		"skeptic": role(agent.Skeptic, Case{Claims: []agent.Finding{mean}, Files: []File{whole}}),
+		"referee": role(agent.Referee, Case{
+			Claims: []agent.Finding{argued, last}, Files: []File{edited}, Conventions: conventions, Change: true, MayBeGone: []string{last.ID},
+		}),
+		"retry": func() (string, error) { return Retry("the answer holds no JSON") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			got, err := write()
+			if err != nil {
+				t.Fatal(err)
+			}
+			path := filepath.Join("testdata", name+".golden")
+			if *update {
+				if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
+					t.Fatal(err)
+				}
+			}
+			want, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if diff := udiff.Unified(path, "now", strings.ReplaceAll(string(want), "\r\n", "\n"), got); diff != "" {
+				t.Errorf("if this is meant, run with -update:\n%s", diff)
+			}
+			if n := strings.Count(got, "\n## Your answer"); name != "retry" && n != 1 {
+				t.Errorf("%d headings ask for the answer", n)
+			}
+		})
+	}
+}

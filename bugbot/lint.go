@@ -78,6 +78,10 @@ func (r *run) lint(ctx context.Context, p *pass, files []string) (broken []prepa
 	})
 	if slices.Sort(ran); len(ran) > 0 {
 		r.notef("%s ran", strings.Join(slices.Compact(ran), " and "))
+	} else if len(result.Outcomes) == 0 {
+		r.notef("no linter applies to these files")
+	} else {
+		r.notef("no linter ran: %s", strings.Join(record.Notes, "; "))
 	}
 	for _, c := range changes {
 		r.finding(c)

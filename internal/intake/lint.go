@@ -55,7 +55,7 @@ func (in *Intake) Lint(s *state.State, result prepass.Result, rules LintRules) [
 		if f == nil {
 			if f = in.reportedByAgent(l, byFile[l.File]); f != nil {
 				f.Lint = lint
-			} else if rules.InScope(l.File, l.Line) {
+			} else if rules.InScope(l.File, l.Line) && !saidBefore(lint, l.Line, byFile[l.File]) {
 				changes = append(changes, Change{Finding: in.addLint(s, l, lint, rules.severity(l))})
 			}
 		} else if f.LintOnly() {
@@ -99,6 +99,13 @@ func (in *Intake) pair(lints []prepass.Finding, byFile map[string][]*state.Findi
 		}
 	}
 	return known, taken
+}
+
+// saidBefore reports whether a stand-in only repeats what the linter that it replaces has on record.
+func saidBefore(l *state.Lint, line int, findings []*state.Finding) bool {
+	return slices.ContainsFunc(findings, func(f *state.Finding) bool {
+		return f.Lint != nil && f.Lint.Linter == l.StandsInFor && f.Live() && track.Lines(f).Contains(line) && strings.HasSuffix(f.Lint.Message, l.Message)
+	})
 }
 
 func message(l prepass.Finding) string { return words.Line(words.Stored(l.Message, "")) }

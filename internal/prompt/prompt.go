@@ -46,7 +46,7 @@ func (f File) Extent() string {
 	case len(f.Shown) == 1:
 		return fmt.Sprintf("lines %d-%d of %d", f.Shown[0].Start, f.Shown[0].End, len(f.Lines))
 	}
-	return fmt.Sprintf("parts of %d lines", len(f.Lines))
+	return fmt.Sprintf("excerpts; the file has %d lines", len(f.Lines))
 }
 
 // Numbered returns the shown lines with their numbers.

@@ -131,11 +131,8 @@ func (p *Printer) openFindings(findings []*state.Finding) {
 
 // rows writes findings a line each. Those that inScope lacks are marked, unless it is nil.
 func (p *Printer) rows(findings []*state.Finding, inScope map[*state.Finding]bool) {
-	width := 0
-	for _, f := range findings {
-		width = max(width, min(ansi.StringWidth(p.shortKey(f)), widestKey))
-	}
-	for _, f := range findings {
+	keys, width := p.addresses(findings)
+	for i, f := range findings {
 		standing := Standing(f)
 		if standing == "" && inScope != nil && !inScope[f] {
 			standing = "outside the scope"
@@ -143,16 +140,22 @@ func (p *Printer) rows(findings []*state.Finding, inScope map[*state.Finding]boo
 		if standing != "" {
 			standing = "[" + standing + "] "
 		}
-		p.Row(PriorityStyle(f).Pad(string(f.Priority), labelWidth), Dim.Of(f.ID+"  "), Plain.Pad(p.shortKey(f), width), Cyan.Of("  "+standing), Plain.Of(f.Title))
+		p.Row(PriorityStyle(f).Pad(string(f.Priority), labelWidth), Dim.Of(f.ID+"  "), Plain.Pad(keys[i], width), Cyan.Of("  "+standing), Plain.Of(f.Title))
 	}
 }
 
-// shortKey returns a finding's address, on a terminal without as many leading folders as leave room for its title.
-// The commands that take an address accept the end of one.
-func (p *Printer) shortKey(f *state.Finding) string {
-	key := Safe(f.Key())
-	for p.Width > 0 && ansi.StringWidth(key) > p.Width/4 && strings.Contains(key, "/") {
-		_, key, _ = strings.Cut(key, "/")
+// addresses returns the findings' addresses and the width of their column.
+// If they would crowd the titles off a terminal, their folders are left out.
+func (p *Printer) addresses(findings []*state.Finding) (keys []string, width int) {
+	for _, f := range findings {
+		keys = append(keys, Safe(f.Key()))
 	}
-	return key
+	crowded := p.Width > 0 && slices.ContainsFunc(keys, func(key string) bool { return ansi.StringWidth(key) > p.Width/3 })
+	for i, key := range keys {
+		if slash := strings.LastIndex(key, "/"); crowded && slash >= 0 {
+			keys[i] = "…" + key[slash:]
+		}
+		width = max(width, min(ansi.StringWidth(keys[i]), widestKey))
+	}
+	return keys, width
 }

@@ -90,13 +90,22 @@ func (p *Printer) Hang(label Span, text Span) {
 	indent := ansi.StringWidth(Safe(label.Text))
 	for line := range strings.SplitSeq(strings.TrimRight(text.Text, "\n"), "\n") {
 		if line = Safe(line); p.Width > indent+20 {
-			line = ansi.Wrap(line, min(p.Width, widestText)-indent, "")
+			line = wrap(line, min(p.Width, widestText)-indent)
 		}
 		for part := range strings.SplitSeq(line, "\n") {
 			p.Line(label, text.Style.Of(part))
 			label = Plain.Pad("", indent)
 		}
 	}
+}
+
+// wrap breaks safe text at its spaces. The library would break at hyphens too, and so cut flags and names in two.
+func wrap(safe string, width int) string {
+	const hyphen = "\u2011" // this one does not break
+	if strings.Contains(safe, hyphen) {
+		return ansi.Wrap(safe, width, "")
+	}
+	return strings.ReplaceAll(ansi.Wrap(strings.ReplaceAll(safe, "-", hyphen), width, ""), hyphen, "-")
 }
 
 // measure returns how many lines of the terminal some output would take.

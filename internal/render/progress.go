@@ -81,7 +81,7 @@ func FindingChange(e bugbot.Event) []Span {
 	case e.Change == bugbot.Judged:
 		what = "unsure"
 	case e.Change == bugbot.Promoted:
-		what = "up to " + string(f.Confidence)
+		what = "up to " + string(f.Severity) + " " + string(f.Confidence)
 	}
 	return []Span{Plain.Pad("    "+what, 16), PriorityStyle(f).Pad(string(f.Priority), 9), Plain.Of(f.Key() + "  " + f.Title)}
 }

@@ -3,7 +3,10 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"strings"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/bugbot/bugbot/angles"
 	"github.com/bugbot/bugbot/internal/words"
@@ -105,9 +108,20 @@ func (p *Printer) section(label, text string) {
 }
 
 func (p *Printer) code(label, text string) {
+	var lines []string
+	indent := math.MaxInt // that all the lines share
 	for line := range strings.Lines(text) {
-		p.Line(Dim.Pad(label, labelWidth), Dim.Of("│ "), Plain.Of(strings.TrimRight(line, "\r\n")))
-		label = ""
+		line = Safe(strings.TrimRight(line, " \t\r\n"))
+		if lines = append(lines, line); line != "" {
+			indent = min(indent, len(line)-len(strings.TrimLeft(line, " ")))
+		}
+	}
+	for _, line := range lines {
+		line = ansi.Hardwrap(line[min(indent, len(line)):], p.Width-labelWidth-2, true)
+		for part := range strings.SplitSeq(line, "\n") {
+			p.Line(Dim.Pad(label, labelWidth), Dim.Of("│ "), Plain.Of(part))
+			label = ""
+		}
 	}
 }
 

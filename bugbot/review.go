@@ -25,6 +25,14 @@ func (r *run) review(ctx context.Context, p *pass, works []work, rejudge bool) e
 	if err := r.store.View(func(s *state.State) { w.lints = lintsByFile(s) }); err != nil {
 		return err
 	}
+	if r.MaxSessions > 0 { // or new batches would use up the cap of every run, and what was found would wait for the last of them
+		leftOver := func(f *state.Finding) bool {
+			return p.counts(f) && !slices.ContainsFunc(works, func(b work) bool { return b.holds(f) })
+		}
+		if err := w.judge(ctx, leftOver); err != nil {
+			return err
+		}
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
@@ -45,7 +53,7 @@ func (r *run) review(ctx context.Context, p *pass, works []work, rejudge bool) e
 		if failure != nil || ctx.Err() != nil || r.pool.Stopped() != nil {
 			break
 		}
-		if spent, _ := r.pool.Load(); spent > 0 && r.pool.Room() < next.sessions {
+		if spent, _ := r.pool.Load(); spent > 0 && active == 0 && r.pool.Room() < next.sessions {
 			r.unfinished = session.CapReached(spent + r.pool.Room()).Error()
 			break
 		}
@@ -89,7 +97,6 @@ func (w *sweep) begin(ctx context.Context, b work, rank int) (finish func() erro
 				return err
 			}
 			if cmp.Or(errs...) != nil {
-				w.failed(errs)
 				break
 			}
 			var more []angles.Angle
@@ -145,7 +152,7 @@ func (w *sweep) conclude(s *state.State, b work, fit angles.Fit) {
 	if first.Recheck > 0 || !l.Complete(used) {
 		return
 	}
-	more := len(w.pass.catalogue.Order(used, fit)) > 0 && len(w.pass.Angles) == 0 && w.fruitful(s, b, fit, used)
+	more := len(w.pass.catalogue.Order(used, fit)) > 0 && w.fruitful(s, b, fit, used)
 	for _, n := range b.Needs {
 		l.SetFruitful(s, n, more)
 	}

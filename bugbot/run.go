@@ -3,10 +3,8 @@ package bugbot
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -36,11 +34,6 @@ type run struct {
 	pass   atomic.Pointer[pass] // the code that the state is synced with
 
 	unfinished string // why the run did less than it was asked to
-	failures   struct {
-		sync.Mutex
-		count int
-		last  error
-	}
 }
 
 // Run reviews the scope until its verdict is known or a cap is reached, and saves
@@ -76,15 +69,13 @@ func (r *run) loop(ctx context.Context) error {
 	if err := r.round(ctx, 1); err != nil {
 		return err
 	}
-	if spent, _ := r.pool.Load(); spent > 0 { // time has passed, and the verdict is on the code as it is now
-		before := r.current()
-		after, err := r.relook(ctx)
-		if err != nil {
-			return err
-		}
-		if changed := after.tree.Differences(before.tree.Snapshot); len(changed) > 0 {
-			r.notef("changed during the run: %s", words.List(changed, 3))
-		}
+	before := r.current()
+	after, err := r.relook(ctx) // time has passed, and the verdict is on the code as it is now
+	if err != nil {
+		return err
+	}
+	if changed := after.tree.Differences(before.tree.Snapshot); len(changed) > 0 {
+		r.notef("changed during the run: %s", words.List(changed, 3))
 	}
 	if r.unfinished != "" {
 		return nil
@@ -199,7 +190,9 @@ func (p *project) begin(ctx context.Context) (_ *run, err error) {
 	number := 0
 	err = r.adopt(ps, func(s *state.State) {
 		number = s.LastRun.Number + 1
-		s.LastRun = r.record(ps, number)
+		record := r.record(ps, number)
+		record.Extra = s.LastRun.Extra
+		s.LastRun = record
 		p.remember(s, view)
 	})
 	r.pool = session.NewPool(session.Config{
@@ -284,58 +277,4 @@ func (r *run) relook(ctx context.Context) (*pass, error) {
 		return old, nil
 	}
 	return p, r.adopt(p, func(*state.State) {})
-}
-
-// failed notes the jobs that were given up on.
-func (r *run) failed(errs []error) {
-	r.failures.Lock()
-	defer r.failures.Unlock()
-	for _, err := range errs {
-		if session.IsFailure(err) {
-			r.failures.count++
-			r.failures.last = err
-		}
-	}
-}
-
-// end computes the verdict and saves it, whatever cut the stages short.
-func (r *run) end(ctx context.Context, cause error) (*Result, error) {
-	p := r.current()
-	var result *Result
-	err := r.store.Update(func(s *state.State) {
-		g := p.gates(s)
-		g.Unfinished = words.Stored(r.why(ctx, cause), r.repo.Root)
-		s.SetGates(g)
-		s.LastRun.Verdict = s.Verdict
-		result = p.result(s)
-	})
-	if err = cmp.Or(err, r.store.Flush()); err != nil {
-		return nil, err
-	}
-	if cause != nil && ctx.Err() == nil {
-		return nil, cause
-	}
-	_, result.Spend = r.pool.Load()
-	r.emit(Event{Kind: Finished, Result: result})
-	if cause != nil {
-		return result, ctx.Err()
-	}
-	return result, nil
-}
-
-// why returns the reason that the run did less than it was asked to, or "".
-func (r *run) why(ctx context.Context, cause error) string {
-	switch stop := r.pool.Stopped(); {
-	case cause != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return "the run reached its time limit\nRun again to go on from here."
-	case cause != nil && ctx.Err() != nil:
-		return "the run was interrupted\nRun again to go on from here."
-	case cause != nil:
-		return cause.Error()
-	case stop != nil:
-		return stop.Error()
-	case r.unfinished == "" && r.failures.count > 0:
-		return fmt.Sprintf("%s failed twice; the last: %v\nRun again to retry.", words.Count(r.failures.count, "session"), r.failures.last)
-	}
-	return r.unfinished
 }

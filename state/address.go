@@ -114,7 +114,9 @@ func (s *State) index() {
 		f.key = key
 		s.byID[f.ID] = f
 		for _, id := range f.Aliases {
-			s.byID[id] = f
+			if other := s.byID[id]; other == nil || other.ID != id { // an id outranks an alias
+				s.byID[id] = f
+			}
 		}
 	}
 }

@@ -77,7 +77,7 @@ func Decode(name string, data []byte) (*State, error) {
 	}
 	switch version := gjson.GetBytes(data, "version").Int(); {
 	case conflictMarker.Match(data):
-		return nil, fmt.Errorf("%s has a merge conflict\nKeep one side (`git checkout --ours`), then bring in the other with `bugbot state merge FILE`.", name)
+		return nil, fmt.Errorf("%s has a merge conflict\nKeep one side, with `git checkout --ours` or `--theirs`. The next run reviews what that side has not seen.", name)
 	case version > Version:
 		return nil, fmt.Errorf("%s is format version %d, from a newer bugbot; this one reads up to version %d\nUpgrade bugbot, or use another file with --state.", name, version, Version)
 	case len(bytes.TrimSpace(data)) == 0:
@@ -110,6 +110,8 @@ func (s *State) validate() error {
 		switch {
 		case f == nil || f.ID == "" || f.File == "":
 			return fmt.Errorf("finding %q lacks an id or a file", key)
+		case f.Line < 0 || f.EndLine < 0:
+			return fmt.Errorf("finding %q has a negative line number", key)
 		case ids[f.ID]:
 			return fmt.Errorf("two findings have the id %q", f.ID)
 		case !slices.Contains(Statuses(), f.Status):

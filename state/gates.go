@@ -97,5 +97,10 @@ func (g *Gates) Verdict() Verdict {
 	return Incomplete
 }
 
-// SetGates stores gates together with their verdict.
-func (s *State) SetGates(g Gates) { s.Gates, s.Verdict = g, g.Verdict() }
+// SetGates stores gates together with their verdict. The unknown members of the old ones stay.
+func (s *State) SetGates(g Gates) {
+	old := &s.Gates
+	g.Extra, g.Findings.Extra, g.Triggers.Extra = old.Extra, old.Findings.Extra, old.Triggers.Extra
+	g.Angles.Extra, g.Tests.Extra = old.Angles.Extra, old.Tests.Extra
+	s.Gates, s.Verdict = g, g.Verdict()
+}

@@ -51,7 +51,7 @@ func follow(c *cli.Context, o bugbot.Options, command func(context.Context, bugb
 	o.Events = func(e bugbot.Event) {
 		switch {
 		case c.Bool("json"):
-			_ = render.JSON(c.App.Writer, e) // a reader that has gone does not stop the run
+			_ = render.JSON(c.App.Writer, e) // the state and the exit status still tell the outcome
 		case e.Kind == bugbot.Finished:
 			log.Out.Summary(e.Result)
 		case e.Kind == bugbot.Planned && o.DryRun:

@@ -8,7 +8,6 @@ package session
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -27,7 +26,10 @@ type Stop struct{ Reason string }
 func (s *Stop) Error() string { return s.Reason }
 
 // A Failure is a job that failed on each of its tries. The pool goes on with others.
-type Failure struct{ Err error }
+type Failure struct {
+	Err   error
+	Agent string // that held the last try
+}
 
 func (f *Failure) Error() string { return f.Err.Error() }
 func (f *Failure) Unwrap() error { return f.Err }
@@ -101,24 +103,32 @@ type Pool struct {
 	slots *slots
 	team  *team
 
-	mu      sync.Mutex
-	started int // sessions that count against the cap
-	queued  int // jobs that have not begun
-	spend   state.Spend
-	stop    error
-	copies  []*lease // idle
+	halted chan struct{} // closed when stop is first set
+
+	mu       sync.Mutex
+	settled  *sync.Cond // signalled when a session ends
+	started  int        // sessions that count against the cap
+	running  int        // those of them that have not ended
+	open     int        // jobs that have not ended
+	spend    state.Spend
+	dearest  float64 // the most that one session has cost
+	stop     error
+	failures map[agent.Role][]*Failure
+	copies   []*lease // idle
 }
 
 // NewPool returns a pool. Close it to remove its copies.
 func NewPool(c Config) *Pool {
-	return &Pool{Config: c, slots: newSlots(c.Jobs), team: newTeam(c.Agents)}
+	p := &Pool{Config: c, slots: newSlots(c.Jobs), team: newTeam(c.Agents), halted: make(chan struct{}), failures: map[agent.Role][]*Failure{}}
+	p.settled = sync.NewCond(&p.mu)
+	return p
 }
 
 // Start queues jobs in order, and returns a function that waits for them.
 // Each job's error is nil, a [*Failure], a [*Stop], or one that should end the run.
 func (p *Pool) Start(ctx context.Context, jobs ...Job) (wait func() []error) {
 	p.mu.Lock()
-	p.queued += len(jobs)
+	p.open += len(jobs)
 	p.mu.Unlock()
 	errs := make([]error, len(jobs))
 	var wg sync.WaitGroup
@@ -128,12 +138,32 @@ func (p *Pool) Start(ctx context.Context, jobs ...Job) (wait func() []error) {
 			<-turn
 			defer p.slots.release()
 			errs[i] = p.do(ctx, job)
+			p.ended(job, errs[i])
 		})
 	}
 	return func() []error {
 		wg.Wait()
 		return errs
 	}
+}
+
+func (p *Pool) ended(job Job, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.open--
+	if f, ok := errors.AsType[*Failure](err); ok {
+		p.failures[job.Role] = append(p.failures[job.Role], f)
+	}
+}
+
+// Failures returns the jobs in these roles that were given up on.
+func (p *Pool) Failures(roles ...agent.Role) (failures []*Failure) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, role := range roles {
+		failures = append(failures, p.failures[role]...)
+	}
+	return failures
 }
 
 // Do runs one job.
@@ -146,31 +176,17 @@ func (p *Pool) Stopped() error {
 	return p.stop
 }
 
-// Load returns how many sessions have begun or are queued, and what the finished ones have spent.
-func (p *Pool) Load() (sessions int, spend state.Spend) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.started + p.queued, p.spend
-}
-
-// Allow raises the cap on sessions.
-func (p *Pool) Allow(more int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.MaxSessions += more
-}
-
-// Room returns how many more sessions the cap allows, beyond those begun or queued.
-func (p *Pool) Room() int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.MaxSessions - p.started - p.queued
-}
-
 // halt records the first reason to stop, and returns that. An error outranks a mere Stop.
 func (p *Pool) halt(err error) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	return p.haltLocked(err)
+}
+
+func (p *Pool) haltLocked(err error) error {
+	if p.stop == nil {
+		close(p.halted)
+	}
 	if p.stop == nil || IsStop(p.stop) && !IsStop(err) {
 		p.stop = err
 	}
@@ -187,34 +203,6 @@ func IsStop(err error) bool {
 func IsFailure(err error) bool {
 	_, ok := errors.AsType[*Failure](err)
 	return ok
-}
-
-// CapReached returns the stop for a cap of so many sessions.
-func CapReached(sessions int) *Stop {
-	return &Stop{fmt.Sprintf("the session cap (%d) was reached\nRun again to go on from here, or raise --max-sessions.", sessions)}
-}
-
-// admit counts a session against the caps, and returns how much it may cost.
-func (p *Pool) admit() (budget float64, err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	switch {
-	case p.stop != nil:
-	case p.started >= p.MaxSessions:
-		p.stop = CapReached(p.MaxSessions)
-	case p.MaxCost > 0 && p.spend.Cost >= p.MaxCost:
-		p.stop = &Stop{fmt.Sprintf("the cost cap ($%.2f) was reached\nRun again to go on from here, or raise --max-cost.", p.MaxCost)}
-	default:
-		p.started++
-		return max(0, p.MaxCost-p.spend.Cost), nil
-	}
-	return 0, p.stop
-}
-
-func (p *Pool) count(counter *int, n int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	*counter += n
 }
 
 // Gravest returns the first error that should end the run, or nil. Failures and

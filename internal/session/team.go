@@ -37,7 +37,7 @@ type account struct {
 	turns     int
 	failures  int // in a row
 	pause     time.Duration
-	throttled time.Time // since when, with no success
+	throttled time.Time // since when it has done nothing but throttle
 	notBefore time.Time
 }
 
@@ -109,6 +109,7 @@ func (t *team) failed(m *member) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	m.account.failures++
+	m.account.throttled = time.Time{}
 	return m.account.failures >= failuresInARow
 }
 
@@ -135,7 +136,7 @@ func (t *team) rest(m *member, until time.Time) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	news := !m.account.notBefore.After(time.Now())
-	m.account.notBefore = until
+	m.account.notBefore, m.account.throttled = until, time.Time{}
 	return news
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 	"time"
 
@@ -22,7 +23,6 @@ var errAgain = errors.New("ask again")
 
 // do holds sessions until one answers the job, or two have failed.
 func (p *Pool) do(ctx context.Context, job Job) error {
-	p.count(&p.queued, -1)
 	if err := cmp.Or(ctx.Err(), p.Stopped()); err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func (p *Pool) do(ctx context.Context, job Job) error {
 			if err != nil {
 				return p.halt(err)
 			}
-			text, retried = text+note, true
+			text, retried, job.Avoid = text+note, true, failure.Agent
 		case err == nil, failed, ctx.Err() != nil:
 			return err
 		default:
@@ -71,9 +71,13 @@ func (p *Pool) try(ctx context.Context, job Job, task agent.Task, text string) e
 	defer end()
 	defer context.AfterFunc(m.account.ctx, end)()
 	if wait := time.Until(notBefore); wait > 0 {
+		if err := p.worthWaiting(); err != nil {
+			return err
+		}
 		select {
 		case <-time.After(wait):
 		case <-held.Done():
+		case <-p.halted:
 		}
 	}
 	if held.Err() != nil {
@@ -82,6 +86,11 @@ func (p *Pool) try(ctx context.Context, job Job, task agent.Task, text string) e
 	budget, err := p.admit()
 	if err != nil {
 		return err
+	}
+	worked := false
+	defer func() { p.dismiss(worked) }()
+	if held.Err() != nil {
+		return cmp.Or(ctx.Err(), errAgain)
 	}
 	l, err := p.borrow(ctx, job)
 	if err != nil {
@@ -114,15 +123,20 @@ func (p *Pool) try(ctx context.Context, job Job, task agent.Task, text string) e
 		err = cmp.Or(err, unusable)
 	}
 	if err != nil {
-		r.Error = words.Line(words.Stored(headline(err), l.Dir))
+		r.Error = words.Line(Portable(words.Stored(headline(err), l.Dir), p.Repo.Root))
 	}
-	if saveErr := p.finish(r, text, reply, reading, err); saveErr != nil {
+	if saveErr := p.Transcripts.Save(r.ID, text, reply, err); saveErr != nil {
+		p.Observer.Notice(saveErr.Error())
+	}
+	if worked = !turnedAway(reply, err); !worked {
+		p.Observer.Finished(r, "")
+	} else if saveErr := p.finish(r, reading, err); saveErr != nil {
 		return saveErr
 	}
 	if cutShort {
 		return cmp.Or(ctx.Err(), errAgain)
 	}
-	return p.react(m, err)
+	return p.react(m, r.ID, err)
 }
 
 // hold runs one session within its time limit.
@@ -140,17 +154,24 @@ func (p *Pool) hold(ctx context.Context, m *member, job Job, s agent.Session) (a
 // ErrTimedOut is wrapped by the failure of a session that ran past its time limit.
 var ErrTimedOut = errors.New("timed out")
 
+// turnedAway reports whether a session was throttled before it had spent or answered anything.
+func turnedAway(reply agent.Reply, failure error) bool {
+	e, ok := errors.AsType[*agent.Error](failure)
+	return ok && e.Kind == agent.Throttled && reply.Usage == (agent.Usage{}) && !strings.Contains(reply.Text, "{")
+}
+
+// absolutePath matches a path of two or more parts, and captures what precedes it and its last part.
+var absolutePath = regexp.MustCompile(`(^|[\s"'(=\[]|file://)(?:/|[A-Za-z]:[/\\])(?:[^\s"'/\\]+[/\\])+([^\s"'/\\]*)`)
+
+// Portable returns the text of an error as the state may hold it: with no secret, with paths
+// under root made relative, and with only the last part of other absolute paths.
+func Portable(text, root string) string {
+	return absolutePath.ReplaceAllString(words.Stored(text, root), "$1…/$2")
+}
+
 // finish stores a session and what it yielded in one save.
-func (p *Pool) finish(r state.Session, text string, reply agent.Reply, reading Reading, failure error) error {
-	if err := p.Transcripts.Save(r.ID, text, reply, failure); err != nil {
-		p.Observer.Notice(err.Error())
-	}
-	e, _ := errors.AsType[*agent.Error](failure)
-	if e != nil && e.Kind == agent.Throttled && reply.Usage == (agent.Usage{}) && reading.Keep == nil {
-		p.count(&p.started, -1) // it never got to work
-		p.Observer.Finished(r, "")
-		return nil
-	}
+func (p *Pool) finish(r state.Session, reading Reading, failure error) error {
+	p.charge(r)
 	err := p.Store.Update(func(s *state.State) {
 		if reading.Keep != nil {
 			reading.Keep(s)
@@ -163,9 +184,6 @@ func (p *Pool) finish(r state.Session, text string, reply agent.Reply, reading R
 	if err != nil {
 		return err
 	}
-	p.mu.Lock()
-	p.spend = p.spend.Plus(r.Spend())
-	p.mu.Unlock()
 	summary := ""
 	if reading.Summary != nil && failure == nil {
 		summary = reading.Summary()
@@ -178,7 +196,7 @@ func (p *Pool) finish(r state.Session, text string, reply agent.Reply, reading R
 }
 
 // react decides what a session's end means for its agent and its job.
-func (p *Pool) react(m *member, err error) error {
+func (p *Pool) react(m *member, id string, err error) error {
 	if err == nil {
 		p.team.succeeded(m)
 		p.slots.raise()
@@ -197,13 +215,15 @@ func (p *Pool) react(m *member, err error) error {
 		if p.team.rest(m, e.RetryAt) {
 			p.Observer.Notice(fmt.Sprintf("%s is out of quota: waiting until %s", m.Name, e.RetryAt.Local().Format("Mon 15:04")))
 		}
+	case e != nil && e.Kind == agent.Quota && time.Until(e.RetryAt) > 0 && !strings.Contains(e.Remedy, "--wait"):
+		p.retire(m, fmt.Errorf("%w\nWith --wait, bugbot sits it out until %s.", err, e.RetryAt.Local().Format("Mon 15:04")))
 	case e != nil && (e.Kind == agent.Quota || e.Kind == agent.Login || e.Kind == agent.Unusable):
 		p.retire(m, err)
 	default:
 		if p.team.failed(m) {
-			p.retire(m, fmt.Errorf("%s failed %d sessions in a row. The last: %w\nCheck the agent with `bugbot doctor --probe`. Its replies are in the transcripts; see `bugbot state show SESSION`.", m.Name, failuresInARow, err))
+			p.retire(m, fmt.Errorf("%s failed %d sessions in a row. The last: %w\nFind its whole reply with `bugbot state show %s`.", m.Name, failuresInARow, err, id))
 		}
-		return &Failure{err}
+		return &Failure{Err: err, Agent: m.Name}
 	}
 	return errAgain
 }

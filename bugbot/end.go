@@ -1,0 +1,59 @@
+package bugbot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/session"
+	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/state"
+)
+
+// end computes the verdict and saves it, whatever cut the stages short.
+func (r *run) end(ctx context.Context, cause error) (*Result, error) {
+	p := r.current()
+	var result *Result
+	err := r.store.Update(func(s *state.State) {
+		g := p.gates(s)
+		g.Unfinished = session.Portable(r.why(ctx, cause, g), r.repo.Root)
+		s.SetGates(g)
+		s.LastRun.Verdict = s.Verdict
+		result = p.result(s)
+	})
+	if err = cmp.Or(err, r.store.Flush()); err != nil {
+		return nil, err
+	}
+	if cause != nil && ctx.Err() == nil {
+		return nil, cause
+	}
+	_, result.Spend = r.pool.Load()
+	r.emit(Event{Kind: Finished, Result: result})
+	if cause != nil {
+		return result, ctx.Err()
+	}
+	return result, nil
+}
+
+// why returns the reason that the run did less than it was asked to, or "".
+func (r *run) why(ctx context.Context, cause error, g state.Gates) string {
+	failures := r.pool.Failures(agent.Find)
+	if len(g.Findings.ForJudge) > 0 {
+		failures = append(failures, r.pool.Failures(agent.Skeptic, agent.Referee)...)
+	}
+	switch stop := r.pool.Stopped(); {
+	case cause != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return "the run reached its time limit\nRun again to go on from here."
+	case cause != nil && ctx.Err() != nil:
+		return "the run was interrupted\nRun again to go on from here."
+	case cause != nil:
+		return cause.Error()
+	case stop != nil:
+		return stop.Error()
+	case r.unfinished == "" && len(failures) > 0:
+		return fmt.Sprintf("%s failed twice; the last: %v\nRun again to retry.", words.Count(len(failures), "session"), failures[len(failures)-1])
+	}
+	return r.unfinished
+}

@@ -43,6 +43,7 @@ func (p *project) look(ctx context.Context) (*pass, error) {
 }
 
 func (p *project) newPass(view *workspace.View) (*pass, error) {
+	view.Trusted = p.trusted
 	selection, err := view.Select(p.config.Include, p.config.Exclude)
 	if err != nil {
 		return nil, err
@@ -73,6 +74,9 @@ func (p *pass) newSuite() (regress.Suite, error) {
 		lines = p.Test
 	}
 	suite, err := regress.NewSuite(lines, p.repo.Root, p.tree.Snapshot)
+	if p.trustedSuite != nil {
+		suite = p.heldToBase(suite)
+	}
 	suite.Timeout = p.config.TestTimeout
 	if p.view.Base != nil {
 		suite.Changed = p.selection.Changed

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bugbot/bugbot/angles"
 	"github.com/bugbot/bugbot/internal/config"
+	"github.com/bugbot/bugbot/internal/regress"
 	"github.com/bugbot/bugbot/internal/suggest"
 	"github.com/bugbot/bugbot/internal/workspace"
 	"github.com/bugbot/bugbot/state"
@@ -33,6 +34,7 @@ type project struct {
 	// With Options.CI, the tree that settings come from, and its commit.
 	trusted       *workspace.Snapshot
 	trustedCommit string
+	trustedSuite  *regress.Suite // what is detected there, if no test command is given
 }
 
 // locate makes the paths of o absolute, and returns that of the state file.
@@ -93,7 +95,10 @@ func (p *project) settle(ctx context.Context, choices map[string]state.Choice) (
 			return nil, fmt.Errorf("--ci: %w", err)
 		}
 	}
-	return view, p.configure(ctx)
+	if err := p.configure(ctx); err != nil {
+		return nil, err
+	}
+	return view, p.detectBaseTests(ctx)
 }
 
 func (p *project) bare() bool {

@@ -163,11 +163,22 @@ func (l *Ledger) had(reviews []*state.Review, version, base string, visited map[
 		case r.Version != version || r.Recheck > 0:
 		case r.Base == "" || r.Base == base:
 			used = union(used, r.Angles)
-		case !visited[r.Base] && l.enough(anglesOf(reviews, Need{Version: version, Base: r.Base})):
-			used = union(used, l.had(reviews, r.Base, base, visited))
+		case !visited[r.Base]:
+			if edit := anglesOf(reviews, Need{Version: version, Base: r.Base}); l.enough(edit) {
+				used = union(used, l.carried(l.had(reviews, r.Base, base, visited), edit))
+			}
 		}
 	}
 	return used
+}
+
+// carried returns the angles that hold across an edit. One built-in angle can stand
+// in for another, but a user's own must itself have seen the edit.
+func (l *Ledger) carried(before, edit []string) []string {
+	return slices.DeleteFunc(slices.Clone(before), func(name string) bool {
+		a, _ := l.Catalogue.Lookup(name)
+		return a.Custom && !slices.Contains(edit, name)
+	})
 }
 
 // Complete reports whether these angles are all that a file needs.

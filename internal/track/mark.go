@@ -127,9 +127,35 @@ func (k *Tracker) Replaced(file, version string, within source.Range) []state.Ma
 	return marks
 }
 
-// returned reports whether any of the removed code is in the tree.
-func (k *Tracker) returned(removed []state.Mark) bool {
-	return slices.ContainsFunc(removed, func(m state.Mark) bool {
-		return k.Tree.Version(m.File) != m.Version && stands(m, k.Tree.Text(m.File))
+// returned reports whether an edit has brought back any of the removed code, or some earlier
+// form of the code in which the bug was seen, which need not match what the fix took out.
+func (k *Tracker) returned(f *state.Finding, removed []state.Mark) bool {
+	edited := false
+	for _, m := range removed {
+		version := k.Tree.Version(m.File)
+		if version == m.Version || version == "" {
+			continue
+		}
+		edited = true
+		if stands(m, k.Tree.Text(m.File)) || slices.ContainsFunc(f.Sightings, func(s state.Sighting) bool { return s.Version == version }) {
+			return true
+		}
+	}
+	missing := func(m state.Mark) bool {
+		return !present(k.Tree, m) && (!slices.Contains(f.Former, m.File) || !stands(m, k.Tree.Text(f.File)))
+	}
+	return edited && slices.ContainsFunc(buggyCode(f), func(marks []state.Mark) bool {
+		return len(marks) > 0 && !slices.ContainsFunc(marks, missing)
 	})
+}
+
+// buggyCode returns each form of the code in which f was last reported or was ever confirmed.
+func buggyCode(f *state.Finding) [][]state.Mark {
+	forms := [][]state.Mark{f.Code}
+	for i := range f.Decisions {
+		if d := &f.Decisions[i]; d.Binding() && !d.Overruled && confirms(d) {
+			forms = append(forms, d.RestsOn)
+		}
+	}
+	return forms
 }

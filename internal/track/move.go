@@ -33,10 +33,48 @@ func (m *mover) follow(f *state.Finding) {
 			homes = slices.Concat(homes, m.candidates(f.File))
 		}
 		if i := slices.IndexFunc(homes, func(file string) bool { return file != f.File && m.holdsFunction(f, file) }); i >= 0 {
-			m.relocate(f, homes[i])
+			m.relocate(f, homes[i], nil)
 		}
 	}
+	m.followBack(f)
 	f.Absent = m.tree.Version(f.File) == "" || m.predates(f)
+}
+
+// followBack moves f to a file that it once left, if the buggy code stands there again and
+// not where f is. That file may be fully reviewed, so that no finder would report it anew.
+func (m *mover) followBack(f *state.Finding) {
+	if len(f.Former) == 0 {
+		return
+	}
+	if _, here := m.seenIn(f, f.File); here {
+		return
+	}
+	for _, file := range f.Former {
+		if r, ok := m.seenIn(f, file); ok {
+			m.relocate(f, file, &r)
+			return
+		}
+	}
+}
+
+// seenIn returns f's lines in a file that has the very version, or the very function, in which the bug was seen.
+func (m *mover) seenIn(f *state.Finding, file string) (source.Range, bool) {
+	lines := m.tree.Text(file)
+	for _, marks := range buggyCode(f) {
+		for _, c := range marks {
+			if block, ok := source.Find(lines, c.Print, c.Line); ok && stands(c, lines) {
+				if r, ok := source.Find(slice(lines, block), f.Print, 1); ok {
+					return source.Range{Start: block.Start + r.Start - 1, End: block.Start + r.End - 1}, true
+				}
+			}
+		}
+	}
+	for _, s := range f.Sightings {
+		if s.Version != "" && s.Version == m.tree.Version(file) {
+			return source.Range{Start: s.Line, End: max(s.Line, s.EndLine)}, true
+		}
+	}
+	return source.Range{}, false
 }
 
 // within returns where f's lines are in the new version of their file.
@@ -76,7 +114,8 @@ func (m *mover) holdsFunction(f *state.Finding, file string) bool {
 }
 
 // relocate moves f, whose function now stands in another file, and the marks of that function.
-func (m *mover) relocate(f *state.Finding, file string) {
+// With no lines given, it looks for them.
+func (m *mover) relocate(f *state.Finding, file string, to *source.Range) {
 	lines, near := m.tree.Text(file), f.Line
 	eachMarks(f, func(marks []state.Mark, removed bool) {
 		for i, c := range marks {
@@ -89,6 +128,9 @@ func (m *mover) relocate(f *state.Finding, file string) {
 		}
 	})
 	r, _ := source.Find(lines, f.Print, near)
+	if to != nil {
+		r, f.Print = *to, source.Print(lines, *to)
+	}
 	f.Former = append(slices.DeleteFunc(slices.Clone(f.Former), func(s string) bool { return s == file }), f.File)
 	f.File, f.Line, f.EndLine, f.Version = file, r.Start, r.End, m.tree.Version(file)
 }

@@ -151,6 +151,10 @@ func shared(a, b []string) float64 {
 func rename(f *state.Finding, renames map[string]string) {
 	move := func(file *string) { *file = cmp.Or(renames[*file], *file) }
 	move(&f.File)
+	for i := range f.Former {
+		move(&f.Former[i])
+	}
+	f.Former = slices.DeleteFunc(f.Former, func(file string) bool { return file == f.File })
 	for i := range f.Sightings {
 		move(&f.Sightings[i].File)
 		for j := range f.Sightings[i].Via {

@@ -36,6 +36,9 @@ type View struct {
 	BaseCommit string    // "" without Base, and before the first commit
 	Live       bool      // Snapshot equals the working tree
 	Paths      []string  // relative to the root; nil for no limit
+
+	// Trusted may be set on a scope that is no change. A file that would be reviewed there stays in review, as with Base.
+	Trusted *Snapshot
 }
 
 func (q Request) check(isGit bool) error {

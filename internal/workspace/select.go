@@ -119,7 +119,13 @@ func (s *selector) whole() {
 	for _, f := range s.view.Snapshot.Files {
 		if s.inScope(f.Path) {
 			s.Changed = append(s.Changed, f.Path)
-			s.add(Target{File: f}, s.reason(f))
+			reason := s.reason(f)
+			if reason == filekind.Generated && s.view.Trusted != nil {
+				if old, ok := s.view.Trusted.File(f.Path); ok && s.reviewable(&old) {
+					reason = ""
+				}
+			}
+			s.add(Target{File: f}, reason)
 		}
 	}
 	for name := range s.view.Snapshot.sparse {

@@ -1,0 +1,101 @@
+package bugbot_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/fakeagent"
+	"github.com/bugbot/bugbot/state"
+)
+
+// batches gives the trial so many batches in all.
+func (tr *trial) batches(n int) {
+	tr.write(".bugbot.yaml", "batch_lines: 100\nexclude: [.bugbot.yaml]\n")
+	for i := range n {
+		tr.write(fmt.Sprintf("%c.rb", 'a'+i), fmt.Sprintf("count = %d / items.size\n", i)+strings.Repeat("puts count\n", 90))
+	}
+}
+
+func TestSessionCapRunsWholeBatchesAndResumes(t *testing.T) {
+	tr := newTrial(t)
+	tr.batches(2)
+	o := bugbot.Options{MaxSessions: 31, Jobs: 16}
+	if r := tr.run(o, state.Incomplete, "session cap (31)"); r.Gates.Angles.Lacking != 1 {
+		t.Errorf("%d files lack angles, want 1", r.Gates.Angles.Lacking)
+	}
+	tr.asked(agent.Find, 16)
+	tr.run(bugbot.Options{MaxSessions: 5}, state.Incomplete, "session cap (5)")
+	tr.asked(agent.Find, 5)
+	tr.run(bugbot.Options{MaxSessions: 11}, state.AllClean, "")
+	tr.asked(agent.Find, 11)
+}
+
+func TestCappedRunFirstJudgesWhatTheLastOneFound(t *testing.T) {
+	tr := newTrial(t)
+	tr.batches(2)
+	tr.script.Bugs = []fakeagent.Bug{{File: "a.rb", Snippet: "count = 0 / items.size", Title: "Divides by zero"}}
+	tr.run(bugbot.Options{MaxSessions: 16}, state.Incomplete, "session cap")
+	tr.run(bugbot.Options{MaxSessions: 16}, state.NotClean, "session cap")
+	tr.asked(agent.Find, 0)
+}
+
+func TestLargePlanSpendsNothingWithoutConsent(t *testing.T) {
+	tr := newTrial(t)
+	tr.batches(7)
+	tr.run(bugbot.Options{Confirm: func(bugbot.Plan) bool { return false }}, state.Incomplete, "112 find sessions need your consent")
+	tr.asked(agent.Find, 0)
+	tr.run(bugbot.Options{Confirm: func(bugbot.Plan) bool { return true }, MaxCost: 0.25}, state.Incomplete, "cost cap")
+	tr.asked(agent.Find, 1)
+}
+
+func TestCostCapIsKeptAndResumed(t *testing.T) {
+	tr := newTrial(t)
+	if r := tr.run(bugbot.Options{MaxCost: 1, Jobs: 16}, state.Incomplete, "cost cap ($1.00)"); r.Spend.Cost != 1 {
+		t.Errorf("spent $%v", r.Spend.Cost)
+	}
+	tr.run(bugbot.Options{MaxCost: 3}, state.AllClean, "")
+	tr.asked(agent.Find, 12)
+}
+
+func TestReviewGoesOnWhileTheLastAnglesFindBugs(t *testing.T) {
+	probe := newTrial(t)
+	probe.run(bugbot.Options{Jobs: 1}, state.AllClean, "")
+	last := probe.asked(agent.Find, 16)[15].Angle
+	fruitful := func() *trial {
+		tr := newTrial(t)
+		tr.script.Bugs = []fakeagent.Bug{{File: "a.rb", Snippet: "xs.sum / xs.size", Title: "Divides by zero", Angles: []string{last}, Verdict: "refuted"}}
+		return tr
+	}
+	tr := fruitful()
+	tr.run(bugbot.Options{Jobs: 1}, state.AllClean, "")
+	next := tr.asked(agent.Find, 18)[16].Angle
+
+	tr = fruitful()
+	if r := tr.run(bugbot.Options{MaxSessions: 16}, state.Incomplete, "session cap"); r.Gates.Angles.Pass {
+		t.Error("the cap cut off the further angles for good")
+	}
+	tr.run(bugbot.Options{Angles: []string{next}}, state.Incomplete, "")
+	tr.run(bugbot.Options{}, state.AllClean, "")
+	tr.asked(agent.Find, 1)
+}
+
+type loggedOutAgent struct{}
+
+func (loggedOutAgent) Info() agent.Info { return agent.Info{Name: "trial"} }
+
+func (loggedOutAgent) Run(context.Context, agent.Session) (agent.Reply, error) {
+	return agent.Reply{}, &agent.Error{Kind: agent.Login, Message: "not logged in"}
+}
+
+func TestRunGoesOnWithoutAnAgentThatDropsOut(t *testing.T) {
+	tr, notes := newTrial(t), ""
+	tr.run(bugbot.Options{Agents: []agent.Agent{loggedOutAgent{}}, Events: func(e bugbot.Event) { notes += e.Message + "\n" }}, state.AllClean, "")
+	tr.asked(agent.Find, 16)
+	if strings.Count(notes, "going on without trial: not logged in") != 1 {
+		t.Errorf("the user was told:\n%s", notes)
+	}
+}

@@ -161,10 +161,8 @@ func (w *world) Run(_ context.Context, s agent.Session) (agent.Reply, error) {
 	default:
 		for _, f := range s.Findings {
 			verdict := "gone"
-			for _, name := range s.Files {
-				if slices.ContainsFunc(w.code[name], func(fn function) bool { return titles[fn.id] == f.Title && fn.fix == "" }) {
-					verdict = "real"
-				}
+			if slices.ContainsFunc(w.code[f.File], func(fn function) bool { return titles[fn.id] == f.Title && fn.fix == "" }) {
+				verdict = "real"
 			}
 			answers = append(answers, map[string]any{"id": f.ID, "verdict": verdict, "certainty": 90, "evidence": fmt.Sprintf("See %s:%d.", f.File, f.Line)})
 		}

@@ -31,7 +31,7 @@ const (
 	spareSessions = 100
 )
 
-// NoTests, as the only test command, waives the tests gate.
+// NoTests waives the tests gate when it is the only test command.
 const NoTests = "none"
 
 // A Scope says what to review. With nothing set, it is what was last chosen on this

@@ -17,7 +17,7 @@ func TestFindTakesWhatAPersonTypes(t *testing.T) {
 	first, second, other := add(s, "store/items.go", 3), add(s, "store/items.go", 3), add(s, "api/items.go", 3)
 	for ref, want := range map[string]*Finding{
 		first.ID: first, strings.ToUpper(other.ID): other, "store/items.go:3": first, "store/items.go:3#2": second,
-		`.\api\items.go:3`: other, " API/Items.go:3 ": other, "items.go:3#2": second,
+		`.\api\items.go:3`: other, "API/Items.go:3\r\n": other, "items.go:3#2": second,
 		"items.go:3": nil, "tems.go:3#2": nil, "store/items.go:33": nil, "": nil,
 	} {
 		if got, err := s.Find(ref); got != want || (err != nil) != (want == nil) {

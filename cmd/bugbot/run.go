@@ -82,7 +82,7 @@ func confirm(c *cli.Context, plan bugbot.Plan) bool {
 	select {
 	case a := <-answer:
 		return a == "y" || a == "yes"
-	case <-c.Context.Done():
+	case <-c.Done():
 		return false
 	}
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/bugbot/bugbot/state"
 )
 
-// ErrNothingToAsk, from Job.Ask, drops a job that has become pointless while it waited.
+// ErrNothingToAsk is returned by Job.Ask to drop a job that has become pointless while it waited.
 var ErrNothingToAsk = errors.New("nothing left to ask")
 
 // A Stop is why a pool starts no more sessions.

@@ -43,6 +43,10 @@ func TestReviewedBugReopens(t *testing.T) {
 			[]code{{"a.c": {other, bug}}, {"a.c": {other}, "b.c": {bug}}, {"c.c": {other}, "b.c": {replaced}}},
 			code{"c.c": {other, bug}, "b.c": {replaced}},
 		},
+		"it moved back, and was fixed in the other file": {
+			[]code{{"a.c": {bug, other}}, {"a.c": {other}, "b.c": {bug}}, {"a.c": {other}, "b.c": {{noise: 1}}}, {"a.c": {bug, other}}, {"a.c": {other}, "b.c": {{noise: 1, fix: "replaced"}}}},
+			code{"a.c": {bug, other}},
+		},
 		"it moved and changed before the fix": {
 			[]code{{"a.c": {other, bug}}, {"a.c": {other}, "b.c": {bug}}, {"a.c": {other}, "b.c": {{noise: 1}}}, {"a.c": {other}, "b.c": {{noise: 1, fix: "guarded"}}}},
 			code{"a.c": {other, bug}},

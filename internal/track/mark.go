@@ -129,9 +129,12 @@ func (k *Tracker) Replaced(file, version string, within source.Range) []state.Ma
 
 // returned reports whether an edit has brought back any of the removed code, or some earlier
 // form of the code in which the bug was seen, which need not match what the fix took out.
-func (k *Tracker) returned(f *state.Finding, removed []state.Mark) bool {
+func (k *Tracker) returned(f *state.Finding, d *state.Decision) bool {
+	if !removal(d) || len(d.Removed) == 0 && (len(d.RestsOn) > 0 || d.By == state.ByLinter) {
+		return false
+	}
 	edited := false
-	for _, m := range removed {
+	for _, m := range append([]state.Mark{{File: f.File, Version: d.Version}}, d.Removed...) {
 		version := k.Tree.Version(m.File)
 		if version == m.Version || version == "" {
 			continue

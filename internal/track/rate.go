@@ -104,7 +104,7 @@ func (k *Tracker) holds(f *state.Finding, d *state.Decision) bool {
 		return true // nothing new can be said until its code is back
 	case d.Call == state.CallRefuted && !d.Final && outvoted(f, d):
 		return false
-	case k.returned(f, d.Removed):
+	case k.returned(f, d):
 		d.Lapsed = true
 		return false
 	case d.Lapsed:

@@ -63,9 +63,9 @@ func TestAutomaticScopeWhenNothingDiffers(t *testing.T) {
 	first := w.git("rev-parse", "HEAD")
 	w.commit("b.go", "b\n")
 	w.write("bugbot-state.json", "{}", ".tmp-bugbot-state.json123", "{", ".bugbot.yaml", "# none\n")
-	const all = ".bugbot.yaml a.go b.go"
+	const all = "a.go b.go"
 	w.expect(Request{}, "everything", all)
-	w.expect(Request{Fallback: first}, "changes since "+first[:7], ".bugbot.yaml b.go")
+	w.expect(Request{Fallback: first}, "changes since "+first[:7], "b.go")
 	w.expect(Request{Fallback: w.git("rev-parse", "HEAD")}, "everything", all)
 	w.expect(Request{Fallback: "0123456789012345678901234567890123456789"}, "everything", all)
 	w.git("branch", "-m", "develop")

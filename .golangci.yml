@@ -39,6 +39,8 @@ linters:
       # An error may end in a sentence that tells the user what to do.
       - { linters: [revive], text: "^error-strings" }
       - { linters: [staticcheck], text: "^ST1005" }
+      # It does not know the "embed" option of the JSON library.
+      - { linters: [staticcheck], text: "^SA5008", path: ^state/ }
 
 formatters:
   enable: [gofmt]

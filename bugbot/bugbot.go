@@ -1,6 +1,6 @@
 // Package bugbot hunts bugs with coding agents until the code is demonstrably clean.
 //
-// [Run] is the loop: scope, snapshot, pre-pass, find, merge, judge, gates. [Check]
+// [Run] is the loop: scope, snapshot, pre-pass, find, merge, judge, prove and fix, gates. [Check]
 // gives the verdict for the code as it is now, with no agent. The package prints
 // nothing: it reports through [Options.Events], and keeps what it learns in the
 // state file, which package state describes.
@@ -22,8 +22,9 @@ import (
 
 // The defaults and limits of a run.
 const (
-	DefaultJobs    = 4
-	DefaultTimeout = 15 * time.Minute
+	DefaultJobs     = 4
+	DefaultTimeout  = 15 * time.Minute
+	DefaultMaxFixes = 20
 
 	// ConfirmAbove is how many find sessions a run may plan without [Options.Confirm] or [Options.MaxSessions].
 	ConfirmAbove = 100
@@ -89,6 +90,14 @@ type Options struct {
 	AllowEmpty bool // an empty scope passes if the tests do
 	DryRun     bool // plan, and change nothing
 
+	// NoFix keeps [Run] from changing the code. So do CI, a scope that is not the
+	// working tree, and agents that cannot edit.
+	NoFix     bool
+	MaxFixes  int  // findings to take up
+	PatchOnly bool // for [Fix] and [Hunt]: return the fixes in Result.Patch, and leave the tree alone
+
+	Record string // a folder in which to save every session, for the agent "replay:DIR"
+
 	// CI keeps a change from grading itself: config, conventions and state come from
 	// the base, unless their files lie outside the tree. It implies Strict.
 	CI bool
@@ -105,14 +114,30 @@ type Options struct {
 // For "" it returns the first one installed. It returns nil for "none", and for "" if none is installed.
 func NewAgent(spec string) (agent.Agent, error) { return agents.New(spec) }
 
+// A Command names the function that a plan or a result is of.
+type Command string
+
+// The commands.
+const (
+	CommandRun   Command = "run"
+	CommandCheck Command = "check"
+	CommandFix   Command = "fix"
+	CommandHunt  Command = "hunt"
+)
+
 // A Result is how the code stands when a command ends.
 type Result struct {
+	Command Command       `json:"command"`
 	Verdict state.Verdict `json:"verdict"`
-	// Passed is true for ALL_CLEAN, and for an empty scope that was allowed and whose tests pass.
+	// Passed says whether the command succeeded. For [Run] and [Check] that is
+	// ALL_CLEAN, or an empty scope that was allowed and whose tests pass.
 	Passed   bool             `json:"passed"`
 	Gates    state.Gates      `json:"gates"`
 	Findings []*state.Finding `json:"findings"` // those in scope, of any status, worst first
 	Spend    state.Spend      `json:"spend"`    // of this command alone
+
+	Fixes []FixResult `json:"fixes,omitempty"` // in the order in which they ended
+	Patch string      `json:"patch,omitempty"` // with Options.PatchOnly, all the fixes as `git apply` reads them
 
 	State *state.State `json:"-"` // all of it, brought up to date with the code
 	Root  string       `json:"-"` // the top of the repository
@@ -122,7 +147,7 @@ func (o *Options) check() error {
 	switch {
 	case !slices.Contains([]Verify{"", VerifyReferee, VerifyNone}, o.Verify):
 		return fmt.Errorf("%q is no way to verify findings\nUse referee or none.", o.Verify)
-	case o.Jobs < 0 || o.MaxSessions < 0 || !(o.MaxCost >= 0) || o.Timeout < 0:
+	case o.Jobs < 0 || o.MaxSessions < 0 || o.MaxFixes < 0 || !(o.MaxCost >= 0) || o.Timeout < 0:
 		return errors.New("jobs, caps and time limits cannot be negative")
 	case o.Exhaustive && len(o.Angles) > 0:
 		return errors.New("--angle picks some angles and --exhaustive runs them all\nPass only one of them.")
@@ -136,6 +161,6 @@ func (o *Options) check() error {
 		}
 	}
 	o.Jobs, o.Timeout = cmp.Or(o.Jobs, DefaultJobs), cmp.Or(o.Timeout, DefaultTimeout)
-	o.Strict = o.Strict || o.CI
+	o.Strict, o.MaxFixes = o.Strict || o.CI, cmp.Or(o.MaxFixes, DefaultMaxFixes)
 	return nil
 }

@@ -45,6 +45,7 @@ func (p *project) sync(s *state.State, view *workspace.View) (*pass, error) {
 		return nil, err
 	}
 	ps.tracker.Sync(s)
+	ps.adoptFixes(s)
 	s.SetGates(ps.gates(s))
 	return ps, nil
 }

@@ -30,6 +30,13 @@ func (r *run) end(ctx context.Context, cause error) (*Result, error) {
 		return nil, cause
 	}
 	_, result.Spend = r.pool.Load()
+	result.Fixes = r.fixes
+	if r.command != CommandRun {
+		result.Passed = r.succeeded && cause == nil
+	}
+	if r.PatchOnly && r.shop != nil {
+		result.Patch = r.shop.Accepted().Diff()
+	}
 	r.emit(Event{Kind: Finished, Result: result})
 	if cause != nil {
 		return result, ctx.Err()

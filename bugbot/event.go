@@ -15,11 +15,13 @@ type Kind string
 // The kinds of event.
 const (
 	Planned         Kind = "planned"          // Plan: before anything is spent, and again for each later round
-	StageBegan      Kind = "stage"            // Stage
+	StageBegan      Kind = "stage"            // Stage, and Message if it has a name within the command
 	SessionStarted  Kind = "session_started"  // Session, Progress
 	SessionActive   Kind = "session_active"   // Session, Message: what the agent is doing
 	SessionFinished Kind = "session_finished" // Session, Progress, Message: what it yielded
 	FindingChanged  Kind = "finding"          // Finding, Change
+	FixStepped      Kind = "fix_step"         // Finding, Message
+	FixEnded        Kind = "fix_ended"        // Fix, and Finding if there is one
 	GatesChanged    Kind = "gates"            // Gates
 	Noted           Kind = "note"             // Message: a step's outcome, or something that the user should know
 	Finished        Kind = "finished"         // Result
@@ -32,6 +34,7 @@ type Stage string
 const (
 	StagePrepass Stage = "prepass"
 	StageReview  Stage = "review" // finding and judging, which overlap
+	StageFix     Stage = "fix"
 	StageTests   Stage = "tests"
 )
 
@@ -59,6 +62,7 @@ type Event struct {
 	Progress *Progress      `json:"progress,omitempty"`
 	Finding  *state.Finding `json:"finding,omitempty"`
 	Change   Change         `json:"change,omitempty"`
+	Fix      *FixResult     `json:"fix,omitempty"`
 	Gates    *state.Gates   `json:"gates,omitempty"`
 	Message  string         `json:"message,omitempty"`
 	Result   *Result        `json:"result,omitempty"`
@@ -74,10 +78,11 @@ type Progress struct {
 
 // A Plan is what a run is about to do.
 type Plan struct {
-	Repository string `json:"repository"` // the name of its folder
-	Branch     string `json:"branch,omitempty"`
-	Commit     string `json:"commit,omitempty"`
-	Round      int    `json:"round"` // counted from 1
+	Command    Command `json:"command"`
+	Repository string  `json:"repository"` // the name of its folder
+	Branch     string  `json:"branch,omitempty"`
+	Commit     string  `json:"commit,omitempty"`
+	Round      int     `json:"round"` // counted from 1
 
 	Scope    string         `json:"scope"`
 	Files    int            `json:"files"`
@@ -88,7 +93,9 @@ type Plan struct {
 	Covered   int            `json:"covered"`   // files that need no further review
 	Rechecked int            `json:"rechecked"` // changed lines that are to be rechecked
 	Batches   []PlannedBatch `json:"batches"`
-	ToJudge   int            `json:"to_judge"` // findings that are already due
+	ToJudge   int            `json:"to_judge"`         // findings that are already due
+	ToFix     int            `json:"to_fix"`           // the most findings that will be taken up
+	NoFix     string         `json:"no_fix,omitempty"` // why the code will be left alone
 
 	FindSessions  int     `json:"find_sessions"`
 	JudgeSessions int     `json:"judge_sessions"` // an estimate

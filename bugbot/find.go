@@ -25,7 +25,10 @@ type finder struct {
 	iteration
 	rank   int
 	lints  []string
-	credit func(*state.State) // records the coverage that a sound answer earns
+	known  []string            // other finders' results; a session that is shown any earns no hit
+	single bool                // ask for the one worst bug
+	credit func(*state.State)  // records the coverage that a sound answer earns
+	found  func(intake.Change) // is told what each report did
 }
 
 // find returns the job for a finder.
@@ -35,7 +38,7 @@ func (r *run) find(p *pass, f finder) session.Job {
 		Role: agent.Find, Angle: f.angle.Name, Subject: f.page.Subject(), Rank: f.rank, Snapshot: p.tree.Snapshot,
 		Ask: func() (agent.Task, string, error) {
 			page := shuffle(f.page, r.Seed, f.angle.Name)
-			content := prompt.Find{Angle: f.angle, Conventions: p.conventions().For(files), Lints: f.lints}
+			content := prompt.Find{Angle: f.angle, Conventions: p.conventions().For(files), Lints: f.lints, Known: f.known, Single: f.single}
 			for _, piece := range page {
 				file, err := piece.Show(p.tree)
 				if err != nil {
@@ -44,6 +47,9 @@ func (r *run) find(p *pass, f finder) session.Job {
 				content.Files = append(content.Files, file)
 			}
 			task := agent.Task{Files: page.Files()}
+			if !page[0].Whole() {
+				task.Part = page.Subject()
+			}
 			for _, t := range f.angle.Triggers {
 				task.Triggers = append(task.Triggers, string(t))
 			}
@@ -53,7 +59,7 @@ func (r *run) find(p *pass, f finder) session.Job {
 		Read: func(a session.Answer) (session.Reading, error) {
 			parsed, unusable := answer.ParseFindings(a.Text)
 			reports, unsound := p.intake().Check(parsed, a.Dir, files)
-			origin := intake.Origin{Session: a.Session, Angle: f.angle.Name, Agent: a.Agent, Files: files}
+			origin := intake.Origin{Session: a.Session, Angle: f.angle.Name, Agent: a.Agent, Files: files, Told: len(f.known) > 0}
 			var changes []intake.Change
 			return session.Reading{
 				Keep:    func(s *state.State) { changes = detach(p.intake().Merge(s, origin, reports)) },
@@ -62,6 +68,9 @@ func (r *run) find(p *pass, f finder) session.Job {
 				After: func() {
 					for _, c := range changes {
 						r.finding(c)
+						if f.found != nil {
+							f.found(c)
+						}
 					}
 				},
 			}, cmp.Or(unusable, unsound)

@@ -26,15 +26,19 @@ func (r *run) lint(ctx context.Context, p *pass, files []string) (broken []prepa
 		return nil, err
 	}
 	if r.NoPrepass || len(files) == 0 {
-		return nil, r.store.Update(func(s *state.State) { s.Prepass = state.Prepass{} })
+		skipped := state.Prepass{Extra: last.Extra}
+		if r.NoPrepass {
+			skipped.Notes = []string{"linters not run (--no-prepass)"}
+		}
+		return nil, r.store.Update(func(s *state.State) { s.Prepass = skipped })
 	}
 	if last.Key == key {
 		return nil, nil
 	}
 
 	r.emit(Event{Kind: StageBegan, Stage: StagePrepass})
-	place, err := p.onDisk(ctx)
-	if err != nil {
+	place, err := r.onDisk(ctx, p)
+	if err != nil || place.dir == "" {
 		return nil, err
 	}
 	defer place.close()
@@ -48,7 +52,7 @@ func (r *run) lint(ctx context.Context, p *pass, files []string) (broken []prepa
 		return nil, err
 	}
 
-	record, ran := state.Prepass{Key: key}, []string{}
+	record, ran := state.Prepass{Key: key, Extra: last.Extra}, []string{}
 	for _, o := range result.Outcomes {
 		note := o.Linter + " is not installed"
 		switch o.Status {
@@ -74,7 +78,7 @@ func (r *run) lint(ctx context.Context, p *pass, files []string) (broken []prepa
 	var changes []intake.Change
 	err = r.store.Update(func(s *state.State) {
 		s.Prepass = record
-		changes = detach(p.intake().Lint(s, result, intake.LintRules{Severities: r.config.Severities, InScope: p.changedLines()}))
+		changes = detach(p.intake().Lint(s, result, intake.LintRules{Severities: r.config.Severities, InScope: p.changedLine()}))
 	})
 	if slices.Sort(ran); len(ran) > 0 {
 		r.notef("%s ran", strings.Join(slices.Compact(ran), " and "))
@@ -120,22 +124,4 @@ func doesNotCompile(broken []prepass.Finding) string {
 		fmt.Fprintf(&b, "\n  %s:%d: %s", words.Line(e.File), e.Line, words.Line(e.Message))
 	}
 	return b.String() + "\nFix that first, or pass --no-prepass to review it as it is."
-}
-
-// A place is a folder in which the code of a pass builds.
-type place struct {
-	dir   string
-	close func()
-}
-
-// onDisk returns the user's tree if that is the code under review, and otherwise a scratch copy of that code.
-func (p *pass) onDisk(ctx context.Context) (place, error) {
-	if p.view.Live {
-		return place{p.repo.Root, func() {}}, nil
-	}
-	c, err := p.repo.Scratch(ctx, p.tree.Snapshot, p.config.Link)
-	if err != nil {
-		return place{}, err
-	}
-	return place{c.Dir, func() { _ = c.Close() }}, nil
 }

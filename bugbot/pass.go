@@ -31,6 +31,7 @@ type pass struct {
 
 	intake      func() *intake.Intake
 	conventions func() prompt.Conventions
+	changedLine func() func(file string, line int) bool
 }
 
 // look takes a new snapshot of the same scope.
@@ -61,6 +62,7 @@ func (p *project) newPass(view *workspace.View) (*pass, error) {
 	if view.Base != nil {
 		ps.tracker.Base = cmp.Or(view.BaseCommit, "nothing")
 	}
+	ps.changedLine = sync.OnceValue(ps.changedLines)
 	ps.intake = sync.OnceValue(func() *intake.Intake {
 		return &intake.Intake{Tracker: ps.tracker, Checker: evidence.New(t.Paths(), t.Lines)}
 	})
@@ -94,6 +96,9 @@ func (p *pass) counts(f *state.Finding) bool {
 	}
 	if p.view.Base == nil && p.view.Paths == nil {
 		return true
+	}
+	if p.view.Base != nil && f.LintOnly() && f.Live() && !p.changedLine()(f.File, f.Line) {
+		return false
 	}
 	return touches(f, func(file string) bool {
 		_, found := slices.BinarySearch(p.selection.Changed, file)
@@ -130,7 +135,7 @@ func (p *pass) result(s *state.State) *Result {
 	g := s.Gates
 	empty := g.Files == 0 && p.AllowEmpty && g.Reviewed() && g.Tests.Pass && g.Unfinished == ""
 	return &Result{
-		Verdict: s.Verdict, Passed: s.Verdict == state.AllClean || empty,
+		Command: p.command, Verdict: s.Verdict, Passed: s.Verdict == state.AllClean || empty,
 		Gates: g, Findings: p.inScope(s), State: s, Root: p.repo.Root,
 	}
 }

@@ -21,9 +21,10 @@ type work struct {
 	sessions int
 }
 
-// plan works out what a pass has to do. The state must be synced with it.
-func (p *pass) plan(s *state.State, round int) (Plan, []work) {
+// outline returns what the plans of all commands have in common.
+func (p *pass) outline(round int) Plan {
 	plan := Plan{
+		Command: p.command, NoFix: p.cannotFix(),
 		Repository: filepath.Base(p.repo.Root), Branch: p.branch, Commit: p.commit, Round: round,
 		Scope: p.view.Name, Files: len(p.targets), LeftOut: map[string]int{}, TooLarge: p.selection.TooLarge,
 		Batches: []PlannedBatch{}, Agents: []PlannedAgent{}, MaxCost: p.MaxCost, Jobs: p.Jobs, Seed: p.Seed,
@@ -42,7 +43,18 @@ func (p *pass) plan(s *state.State, round int) (Plan, []work) {
 		}
 		plan.Agents = append(plan.Agents, planned)
 	}
+	if p.PatchOnly {
+		plan.NoFix = "only the patch is asked for"
+	}
+	return plan
+}
 
+// plan works out what a pass has to do. The state must be synced with it.
+func (p *pass) plan(s *state.State, round int) (Plan, []work) {
+	plan := p.outline(round)
+	if plan.NoFix == "" {
+		plan.ToFix = p.MaxFixes
+	}
 	needs := p.needs(s)
 	plan.Covered = len(p.targets) - len(needs)
 	var works []work
@@ -64,7 +76,7 @@ func (p *pass) plan(s *state.State, round int) (Plan, []work) {
 		}
 		plan.JudgeSessions = judgingPerBatch*len(works) + 2*judge.Groups(plan.ToJudge)
 	}
-	plan.MaxSessions = cmp.Or(p.MaxSessions, plan.FindSessions+plan.JudgeSessions+spareSessions)
+	plan.MaxSessions = cmp.Or(p.MaxSessions, plan.FindSessions+plan.JudgeSessions+sessionsPerFix*plan.ToFix+spareSessions)
 	return plan, works
 }
 

@@ -21,6 +21,7 @@ import (
 // A project is a repository with its settings: what stays the same through a command.
 type project struct {
 	Options
+	command        Command
 	repo           *workspace.Repo
 	statePath      string
 	branch, commit string
@@ -42,7 +43,7 @@ func (o *Options) locate(ctx context.Context) (statePath string, err error) {
 	if o.Dir, err = filepath.Abs(o.Dir); err != nil {
 		return "", fmt.Errorf("find the working directory: %w", err)
 	}
-	for _, file := range []*string{&o.StateFile, &o.ConfigFile} {
+	for _, file := range []*string{&o.StateFile, &o.ConfigFile, &o.Record} {
 		if *file != "" && !filepath.IsAbs(*file) {
 			*file = filepath.Join(o.Dir, *file)
 		}
@@ -67,7 +68,7 @@ func openProject(ctx context.Context, o Options) (*project, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &project{Options: o, repo: repo, statePath: statePath, replay: o.replays()}
+	p := &project{Options: o, command: CommandCheck, repo: repo, statePath: statePath, replay: o.replays()}
 	p.branch, p.commit = repo.Head(ctx)
 	return p, nil
 }
@@ -113,9 +114,9 @@ func (p *project) remember(s *state.State, view *workspace.View) {
 	switch r := p.request; {
 	case p.CI || !p.repo.Git || len(r.Paths) > 0:
 	case r.All || r.Base != "":
-		s.Scopes[p.choiceKey()] = state.Choice{All: r.All, Base: r.Base}
+		s.Scopes[p.choiceKey()] = state.Choice{All: r.All, Base: r.Base, Extra: s.Scopes[p.choiceKey()].Extra}
 	case p.bare():
-		s.Scopes[p.choiceKey()] = state.Choice{Fallback: view.BaseCommit}
+		s.Scopes[p.choiceKey()] = state.Choice{Fallback: view.BaseCommit, Extra: s.Scopes[p.choiceKey()].Extra}
 	}
 }
 

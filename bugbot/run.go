@@ -4,17 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/bugbot/bugbot/internal/agents"
-	"github.com/bugbot/bugbot/internal/intake"
+	"github.com/bugbot/bugbot/internal/patch"
 	"github.com/bugbot/bugbot/internal/prompt"
-	"github.com/bugbot/bugbot/internal/session"
-	"github.com/bugbot/bugbot/internal/transcript"
 	"github.com/bugbot/bugbot/internal/words"
-	"github.com/bugbot/bugbot/internal/workspace"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -33,11 +29,15 @@ type run struct {
 	unlock func()
 	pass   atomic.Pointer[pass] // the code that the state is synced with
 
+	shelf *patch.Shelf
+	repairs
+
 	unfinished string // why the run did less than it was asked to
+	succeeded  bool   // for a command that gives no verdict
 }
 
-// Run reviews the scope until its verdict is known or a cap is reached, and saves
-// what it learns as it goes. Another Run resumes where this one stopped.
+// Run reviews the scope, fixes its blockers and rechecks the fixes, until the verdict is known
+// or a cap is reached. It saves what it learns as it goes, and another Run resumes where this one stopped.
 //
 // Whatever goes wrong with agents, linters or tests is part of the Result. An error
 // means that the options, the settings or the state cannot be used, or that ctx
@@ -48,6 +48,7 @@ func Run(ctx context.Context, o Options) (*Result, error) {
 		return nil, err
 	}
 	defer p.repo.Close()
+	p.command, p.PatchOnly = CommandRun, false
 	if p.DryRun {
 		return p.dryRun(ctx)
 	}
@@ -62,25 +63,46 @@ func (p *project) hold(ctx context.Context, stages func(*run, context.Context) e
 	}
 	defer r.unlock()
 	defer r.pool.Close()
+	defer r.closeShop()
 	return r.end(ctx, stages(r, ctx))
 }
 
 func (r *run) loop(ctx context.Context) error {
-	if err := r.round(ctx, 1); err != nil {
-		return err
+	for round := 1; ; round++ {
+		if err := cmp.Or(r.round(ctx, round), ctx.Err()); err != nil {
+			return err
+		}
+		if err := r.catchUp(ctx); err != nil {
+			return err
+		}
+		if round > fixRounds {
+			break
+		}
+		fixed, err := r.fixBlockers(ctx)
+		if err != nil {
+			return err
+		}
+		if !fixed {
+			break
+		}
 	}
+	if r.unfinished != "" {
+		return nil
+	}
+	return r.test(ctx)
+}
+
+// catchUp looks at the code again: time has passed, and both a fix and a verdict are for the code as it is now.
+func (r *run) catchUp(ctx context.Context) error {
 	before := r.current()
-	after, err := r.relook(ctx) // time has passed, and the verdict is on the code as it is now
+	after, err := r.relook(ctx)
 	if err != nil {
 		return err
 	}
 	if changed := after.tree.Differences(before.tree.Snapshot); len(changed) > 0 {
 		r.notef("changed during the run: %s", words.List(changed, 3))
 	}
-	if r.unfinished != "" {
-		return nil
-	}
-	return r.test(ctx)
+	return nil
 }
 
 // round plans, lints, finds and judges on the current pass.
@@ -91,8 +113,10 @@ func (r *run) round(ctx context.Context, number int) error {
 	if err := r.store.View(func(s *state.State) { plan, works = p.plan(s, number) }); err != nil {
 		return err
 	}
-	if number == 1 || r.MaxSessions == 0 {
-		r.pool.Allow(plan.MaxSessions - max(0, r.pool.Room()))
+	if number == 1 {
+		r.pool.Allow(plan.MaxSessions)
+	} else if r.MaxSessions == 0 {
+		r.pool.Allow(plan.FindSessions + plan.JudgeSessions)
 	}
 	r.announce(p, plan)
 	agreed := plan.FindSessions <= ConfirmAbove || r.MaxSessions > 0 || len(r.Agents) == 0 || r.Confirm != nil && r.Confirm(plan)
@@ -103,6 +127,8 @@ func (r *run) round(ctx context.Context, number int) error {
 		return err
 	case len(broken) > 0:
 		r.unfinished = doesNotCompile(broken)
+		return nil
+	case r.unfinished != "":
 		return nil
 	case !agreed:
 		r.unfinished = fmt.Sprintf("%s need your consent, and none was started\nPass --max-sessions N to run whole batches up to N sessions, or name a smaller scope.",
@@ -157,124 +183,4 @@ func (p *project) dryRun(ctx context.Context) (*Result, error) {
 	plan, _ := ps.plan(s, 1)
 	(&reporter{events: p.Events}).announce(ps, plan)
 	return ps.result(s), nil
-}
-
-// begin takes the lock, looks at the code, and marks the state as that of a run under way.
-func (p *project) begin(ctx context.Context) (_ *run, err error) {
-	r := &run{project: p, reporter: &reporter{events: p.Events}}
-	if r.unlock, err = state.Lock(p.statePath); err != nil {
-		return nil, err
-	}
-	defer func() {
-		if err != nil {
-			r.unlock()
-		}
-	}()
-	r.store = state.NewStore(p.statePath, func(s *state.State) {
-		if ps := r.current(); ps != nil {
-			ps.tracker.Sync(s)
-		}
-	})
-	view, err := r.open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	ps, err := p.newPass(view)
-	if err != nil {
-		return nil, err
-	}
-	transcripts, err := transcript.Open(p.repo.Root)
-	if err != nil {
-		return nil, err
-	}
-	number := 0
-	err = r.adopt(ps, func(s *state.State) {
-		number = s.LastRun.Number + 1
-		record := r.record(ps, number)
-		record.Extra = s.LastRun.Extra
-		s.LastRun = record
-		p.remember(s, view)
-	})
-	r.pool = session.NewPool(session.Config{
-		Agents: p.cast(), Jobs: p.Jobs, MaxCost: p.MaxCost, Timeout: p.Timeout, Wait: p.Wait,
-		Backoff: firstBackoff, Patience: throttlePatience,
-		Run: number, Repo: p.repo, Store: r.store, Transcripts: transcripts, Observer: r.reporter,
-	})
-	return r, err
-}
-
-// open reads the state and settles the scope. In CI it first puts the base's state in place of the tree's.
-func (r *run) open(ctx context.Context) (*workspace.View, error) {
-	if r.stateFromBase() {
-		s, view, err := r.read(ctx)
-		if err != nil {
-			return nil, err
-		}
-		backup, err := setAside(r.statePath)
-		if backup != "" {
-			r.notef("--ci starts from the base's state; the one that was here is kept as %s", backup)
-		}
-		if err != nil {
-			return nil, err
-		}
-		return view, s.Save(r.statePath)
-	}
-	var choices map[string]state.Choice
-	if err := r.store.View(func(s *state.State) { choices = s.Scopes }); err != nil {
-		return nil, err
-	}
-	return r.settle(ctx, choices)
-}
-
-func (r *run) record(p *pass, number int) state.Run {
-	var names []string
-	for _, a := range r.cast() {
-		if len(a.Roles) == 0 {
-			names = append(names, a.Name)
-		}
-	}
-	record := state.Run{
-		Number: number, Started: time.Now().UTC().Truncate(time.Second), Scope: p.view.Name, Branch: r.branch, Commit: r.commit,
-		Agent: strings.Join(names, ", "), Model: r.Model, Seed: r.Seed, Verify: string(cmp.Or(r.Verify, VerifyReferee)),
-		Strict: r.Strict, Replay: r.replay, Verdict: state.Incomplete,
-	}
-	if len(r.Test) > 0 {
-		record.TestKey = p.suite.Key
-	}
-	return record
-}
-
-func (r *run) current() *pass { return r.pass.Load() }
-
-// adopt makes p the current pass, and syncs the state with it after doing first.
-func (r *run) adopt(p *pass, first func(*state.State)) error {
-	var reopened []intake.Change
-	var gates state.Gates
-	err := r.store.Update(func(s *state.State) {
-		r.pass.Store(p)
-		first(s)
-		for _, f := range p.tracker.Sync(s) {
-			reopened = append(reopened, intake.Change{Finding: f.Clone()})
-		}
-		gates = p.gates(s)
-		gates.Unfinished = runUnderWay
-		s.SetGates(gates)
-	})
-	for _, c := range reopened {
-		r.emit(Event{Kind: FindingChanged, Finding: c.Finding, Change: Reopened})
-	}
-	r.emit(Event{Kind: GatesChanged, Gates: &gates})
-	return err
-}
-
-// relook moves the run on to the code as it is now.
-func (r *run) relook(ctx context.Context) (*pass, error) {
-	p, err := r.look(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if old := r.current(); p.tree.ID == old.tree.ID && p.tracker.Base == old.tracker.Base {
-		return old, nil
-	}
-	return p, r.adopt(p, func(*state.State) {})
 }

@@ -2,11 +2,13 @@ package bugbot
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/bugbot/bugbot/internal/filekind"
 	"github.com/bugbot/bugbot/internal/regress"
+	"github.com/bugbot/bugbot/internal/scratch"
 	"github.com/bugbot/bugbot/internal/words"
 	"github.com/bugbot/bugbot/state"
 )
@@ -23,12 +25,12 @@ func (r *run) test(ctx context.Context) error {
 	}
 
 	r.emit(Event{Kind: StageBegan, Stage: StageTests})
-	place, err := p.onDisk(ctx)
-	if err != nil {
+	place, err := r.onDisk(ctx, p)
+	if err != nil || place.dir == "" {
 		return err
 	}
 	defer place.close()
-	result, err := p.suite.Run(ctx, place.dir, nil, required)
+	result, err := p.suite.Run(ctx, place.dir, place.env, required)
 	if err != nil {
 		return err
 	}
@@ -53,4 +55,28 @@ func (r *run) test(ctx context.Context) error {
 func litter(before, after *pass, path string) bool {
 	f, _ := after.tree.File(path)
 	return before.tree.Version(path) == "" && !filekind.IsTest(path) && (f.Reason != "" || after.selection.Excluded(path))
+}
+
+// A place is a folder in which the code of a pass builds.
+type place struct {
+	dir   string
+	env   []string
+	close func()
+}
+
+// onDisk returns the user's tree if that is the code under review, and otherwise a scratch
+// copy of that code. If the copy cannot be set up, the place has no folder and the run is unfinished.
+func (r *run) onDisk(ctx context.Context, p *pass) (place, error) {
+	if p.view.Live {
+		return place{dir: p.repo.Root, close: func() {}}, nil
+	}
+	c, err := scratch.Open(ctx, p.repo, p.tree.Snapshot, p.config)
+	if broken, ok := errors.AsType[*scratch.SetupError](err); ok {
+		r.unfinished = broken.Reason
+		return place{}, nil
+	}
+	if err != nil {
+		return place{}, err
+	}
+	return place{c.Dir, c.Env, func() { _ = c.Close() }}, nil
 }

@@ -137,7 +137,7 @@ func (s *State) validate() error {
 	return nil
 }
 
-// Encode returns the state as it is saved: in a stable order, one value a line.
+// Encode returns the state as it is saved: indented, in a stable order.
 func (s *State) Encode() ([]byte, error) {
 	data, err := marshal(s)
 	if err != nil {
@@ -154,7 +154,7 @@ func marshal(v any) ([]byte, error) {
 	return data, nil
 }
 
-// indent keeps a list of names on one line, as the coverage would otherwise be most of the file.
+// indent keeps short objects and lists on one line, as the coverage would otherwise be most of the file.
 func indent(data []byte) []byte {
-	return pretty.PrettyOptions(data, &pretty.Options{Width: 1000, Indent: "  "})
+	return pretty.PrettyOptions(data, &pretty.Options{Width: 400, Indent: "  "})
 }

@@ -1,4 +1,3 @@
-//nolint:staticcheck // SA5008 does not know the "embed" option of the JSON library.
 package state
 
 import "github.com/bugbot/bugbot/triggers"

@@ -4,8 +4,6 @@
 // versions, and test results. All three are tied to content and not to time, so
 // one file serves every branch. [Load] reads it; [Update] and [Store] change it
 // under a lock, with atomic, synced saves.
-//
-//nolint:staticcheck // SA5008 does not know the "embed" option of the JSON library.
 package state
 
 import (

@@ -43,6 +43,7 @@ const (
 	Match   Role = "match"   // say which Findings share a root cause
 	Skeptic Role = "skeptic" // try to refute Findings
 	Referee Role = "referee" // rule on Findings, having heard the skeptic
+	Vote    Role = "vote"    // try to refute one finding, as one of several voters
 	Prove   Role = "prove"   // write a test that fails because of a finding
 	Fix     Role = "fix"     // change production code so that the test passes
 )
@@ -58,6 +59,16 @@ type Task struct {
 	Files    []string        `json:"files"`    // in prompt order
 	Findings []Finding       `json:"findings"` // what the role may see of each
 	Schema   json.RawMessage `json:"schema"`   // JSON Schema of the answer
+
+	Part string `json:"part,omitempty"` // for a finder that is shown only some of a file, which part
+	Test *Test  `json:"test,omitempty"` // for a fixer, the test to make pass
+}
+
+// A Test is a regression test that stands in a session's copy.
+type Test struct {
+	Argv  []string `json:"argv"`
+	Dir   string   `json:"dir"`
+	Files []string `json:"files"`
 }
 
 // A Finding is a claimed defect, as shown to a session. It never carries hits or

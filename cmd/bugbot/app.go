@@ -12,7 +12,7 @@ import (
 )
 
 func commands() []*cli.Command {
-	return []*cli.Command{runCommand(), stateCommand(), checkCommand(), anglesCommand(), versionCommand()}
+	return []*cli.Command{runCommand(), stateCommand(), checkCommand(), fixCommand(), undoCommand(), huntCommand(), demoCommand(), anglesCommand(), versionCommand()}
 }
 
 func execute(ctx context.Context, args []string, s streams) error {

@@ -29,9 +29,14 @@ func texts(category, name, usage string) cli.Flag {
 func flags(groups ...[]cli.Flag) []cli.Flag { return slices.Concat(groups...) }
 
 func fileFlags() []cli.Flag {
-	return []cli.Flag{
+	return flags([]cli.Flag{
 		text(forFiles, "state", "keep the state in `FILE` (default: bugbot-state.json in the root)"),
 		text(forFiles, "config", "read settings from `FILE` in place of .bugbot.yaml"),
+	}, outputFlags())
+}
+
+func outputFlags() []cli.Flag {
+	return []cli.Flag{
 		toggle(forFiles, "plain", "plain lines, with no colour"),
 		toggle(forFiles, "json", "JSON in place of text"),
 	}
@@ -51,8 +56,7 @@ func scopeFlags() []cli.Flag {
 // verdictFlags decide what a verdict demands.
 func verdictFlags() []cli.Flag {
 	return []cli.Flag{
-		text(forReview, "verify", "judge findings by `METHOD`: referee (default) or none"),
-		texts(forReview, "test", "run the tests with `CMD`, or waive them with \"none\""),
+		verifyFlag(), testFlag(),
 		toggle(forReview, "strict", "put every edit through all the angles, never a recheck"),
 		toggle(forScope, "allow-empty", "pass when there is nothing to review and the tests pass"),
 	}
@@ -60,13 +64,14 @@ func verdictFlags() []cli.Flag {
 
 func agentFlags() []cli.Flag {
 	return []cli.Flag{
-		texts(forAgent, "agent", "ask `AGENT`: claude, cmd:COMMAND or none (default: the first installed)"),
+		texts(forAgent, "agent", "ask `AGENT`: claude, cmd:COMMAND, replay:DIR or none (default: the first installed)"),
 		text(forAgent, "model", "the agent's `MODEL`"),
 		text(forAgent, "effort", "the model's reasoning `LEVEL`, such as low or high"),
 		text(forAgent, "jobs", "hold `N` sessions at a time (default: 4)"),
 		text(forAgent, "max-sessions", "stop after `N` sessions (default: the plan plus 100)"),
 		text(forAgent, "max-cost", "start no session once `DOLLARS` are spent"),
 		text(forAgent, "timeout", "end a session after `TIME`, such as 90s (default: 15m)"),
+		text(forAgent, "record", "save every session's answer and edits in `DIR`"),
 		toggle(forAgent, "wait", "sit out a quota whose end is known"),
 		text(forReview, "seed", "shuffle the files by `NUMBER` (default: random)"),
 		toggle(forReview, "no-prepass", "do not run the linters"),
@@ -80,4 +85,12 @@ func angleFlags() []cli.Flag {
 		toggle(forReview, "exhaustive", "run every angle"),
 		toggle(forReview, "rejudge", "judge the open S2 and S3 findings again"),
 	}
+}
+
+func verifyFlag() cli.Flag {
+	return text(forReview, "verify", "judge findings by `METHOD`: referee (default) or none")
+}
+
+func testFlag() cli.Flag {
+	return texts(forReview, "test", "run the tests with `CMD`, or waive them with \"none\"")
 }

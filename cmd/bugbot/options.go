@@ -28,7 +28,7 @@ func options(c *cli.Context) (bugbot.Options, error) {
 	if c.Bool("json") && c.Bool("plain") {
 		return bugbot.Options{}, errors.New("--json and --plain are two forms of output\nPass only one of them.")
 	}
-	for _, name := range []string{"base", "range", "branch", "state", "config"} {
+	for _, name := range []string{"base", "range", "branch", "state", "config", "record"} {
 		if c.IsSet(name) && c.String(name) == "" { // as from an unset variable, which must not pick another scope
 			return bugbot.Options{}, fmt.Errorf("--%s is empty\nGive it a value, or leave it out.", name)
 		}
@@ -60,9 +60,10 @@ func agentOptions(c *cli.Context) (bugbot.Options, error) {
 	o.Jobs, o.MaxSessions, o.MaxCost, o.Timeout = user.Jobs, user.MaxSessions, user.MaxCost, user.Timeout
 	o.Wait, o.NoPrepass, o.DryRun = c.Bool("wait"), c.Bool("no-prepass"), c.Bool("dry-run")
 	o.Angles, o.Exhaustive, o.Rejudge = commaList(c, "angle"), c.Bool("exhaustive"), c.Bool("rejudge")
+	o.MaxFixes, o.PatchOnly, o.Record = user.MaxFixes, c.Bool("patch-only"), c.String("record")
 	o.Seed = rand.Int64N(1_000_000)
 	err = cmp.Or(
-		number(c, "jobs", &o.Jobs), number(c, "max-sessions", &o.MaxSessions), duration(c, "timeout", &o.Timeout),
+		number(c, "jobs", &o.Jobs), number(c, "max-fixes", &o.MaxFixes), number(c, "max-sessions", &o.MaxSessions), duration(c, "timeout", &o.Timeout),
 		parse(c, "seed", "a whole number", &o.Seed, func(s string) (int64, bool) {
 			n, err := strconv.ParseInt(s, 10, 64)
 			return n, err == nil

@@ -18,19 +18,23 @@ import (
 func runCommand() *cli.Command {
 	return &cli.Command{
 		Name: "run", ArgsUsage: "[PATH...]",
-		Usage: "find and judge bugs until the verdict is known",
+		Usage: "find, judge and fix bugs until the code is ALL_CLEAN",
 		Description: `With no scope, it reviews the change against the default branch, or everything
-if nothing differs. It resumes where the last run stopped.
+if nothing differs. It resumes where the last run stopped. Proven fixes are
+applied to your tree, uncommitted.
 
 Examples:
   bugbot run
   bugbot run --all --dry-run
-  bugbot run internal/store --max-cost 5
+  bugbot run internal/store --no-fix --max-cost 5
   bugbot run --base origin/main --agent 'cmd:./review.sh'`,
-		Flags: flags(scopeFlags(), agentFlags(), angleFlags(), verdictFlags(), fileFlags()),
+		Flags: flags(scopeFlags(), agentFlags(), angleFlags(), runFixFlags(), verdictFlags(), fileFlags()),
 		Action: func(c *cli.Context) error {
 			o, err := agentOptions(c)
 			if err != nil {
+				return err
+			}
+			if o.NoFix, err = noFix(c); err != nil {
 				return err
 			}
 			o.Scope.Paths = c.Args().Slice()
@@ -47,6 +51,9 @@ func stderr(c *cli.Context) *render.Printer {
 // follow runs a command that holds sessions, shows its events, and returns its exit status.
 func follow(c *cli.Context, o bugbot.Options, command func(context.Context, bugbot.Options) (*bugbot.Result, error)) error {
 	log := &render.Log{Out: stdout(c), Progress: stderr(c)}
+	if o.PatchOnly {
+		log.Out = log.Progress
+	}
 	o.Confirm = func(plan bugbot.Plan) bool { return confirm(c, plan) }
 	o.Events = func(e bugbot.Event) {
 		switch {
@@ -54,6 +61,7 @@ func follow(c *cli.Context, o bugbot.Options, command func(context.Context, bugb
 			_ = render.JSON(c.App.Writer, e) // the state and the exit status still tell the outcome
 		case e.Kind == bugbot.Finished:
 			log.Out.Summary(e.Result)
+			stdout(c).Patch(e.Result.Patch)
 		case e.Kind == bugbot.Planned && o.DryRun:
 			log.Out.Plan(e.Plan)
 			log.Out.Batches(e.Plan)

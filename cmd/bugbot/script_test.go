@@ -31,7 +31,7 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args [
 
 // TestScripts runs each script with the real bugbot, git and Go. A script starts in $WORK/repo,
 // with fakeagent as the user's agent, following $WORK/agent.yaml and logging to $LOG.
-// Its PATH has no linter or agent of this machine; $FULL_PATH has.
+// Its PATH has no linter or agent of this machine; $FULL_PATH has. CI is true, so a run fixes nothing without --fix.
 func TestScripts(t *testing.T) {
 	out, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
 	if err != nil {
@@ -56,7 +56,7 @@ func TestScripts(t *testing.T) {
 			home := filepath.Join(env.WorkDir, "home")
 			own := filepath.SplitList(env.Getenv("PATH"))[0] // where testscript puts bugbot and fakeagent
 			env.Vars = append(env.Vars,
-				"FULL_PATH="+env.Getenv("PATH"), "PATH="+own+string(filepath.ListSeparator)+basics, "CGO_ENABLED=0",
+				"FULL_PATH="+env.Getenv("PATH"), "PATH="+own+string(filepath.ListSeparator)+basics, "CGO_ENABLED=0", "CI=true",
 				"HOME="+home, "GOCACHE="+caches[0], "GOMODCACHE="+caches[1], "GOFLAGS=-buildvcs=false", "GOPROXY=off", "GOTOOLCHAIN=local",
 				"GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES="+env.WorkDir, "STOCKROOM="+testdata,
 				"FAKE_SCRIPT="+filepath.Join(env.WorkDir, "agent.yaml"),

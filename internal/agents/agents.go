@@ -12,6 +12,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agents/claude"
 	"github.com/bugbot/bugbot/internal/agents/command"
+	"github.com/bugbot/bugbot/internal/replay"
 )
 
 // HowToConnect is what to tell a user who has no agent.
@@ -28,6 +29,7 @@ type backend struct {
 var backends = []backend{
 	{name: "claude", open: func(string) (agent.Agent, error) { return claude.New() }},
 	{name: "cmd", argument: "COMMAND", open: command.New},
+	{name: "replay", argument: "DIR", open: replay.Open},
 }
 
 // New returns the agent that spec names, without starting it. An empty spec means the

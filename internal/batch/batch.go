@@ -68,7 +68,7 @@ func Pack(t *tree.Tree, needs []coverage.Need, lines int) []Batch {
 			batches = append(batches, b)
 			continue
 		}
-		kind := fmt.Sprint(n.Recheck > 0, n.Fruitful, n.Used)
+		kind := kind(n)
 		i, ok := filling[kind]
 		if !ok || !batches[i].takes(pieces[0], limit) {
 			i, filling[kind] = len(batches), len(batches)
@@ -77,8 +77,28 @@ func Pack(t *tree.Tree, needs []coverage.Need, lines int) []Batch {
 		batches[i].Needs = append(batches[i].Needs, n)
 		batches[i].Pages[0] = append(batches[i].Pages[0], pieces[0])
 	}
-	return batches
+	return foldRemnants(batches, limit)
 }
+
+// foldRemnants lets a batch run a tenth over its size rather than spend all the angles on a few lines after it.
+func foldRemnants(batches []Batch, limit size) (folded []Batch) {
+	stretched := size{limit.lines * 11 / 10, limit.bytes * 11 / 10}
+	for _, b := range batches {
+		if n := len(folded); n > 0 {
+			last := &folded[n-1]
+			if len(last.Pages)+len(b.Pages) == 2 && kind(last.Needs[0]) == kind(b.Needs[0]) &&
+				b.Lines() <= limit.lines/10 && last.Pages[0].size().plus(b.Pages[0].size()).within(stretched) {
+				last.Needs, last.Pages[0] = append(last.Needs, b.Needs...), append(last.Pages[0], b.Pages[0]...)
+				continue
+			}
+		}
+		folded = append(folded, b)
+	}
+	return folded
+}
+
+// kind is the same for files that are due the same angles.
+func kind(n coverage.Need) string { return fmt.Sprint(n.Recheck > 0, n.Fruitful, n.Used) }
 
 // takes reports whether a piece fits. A batch that is nearly full does not start on a new folder.
 func (b Batch) takes(p Piece, limit size) bool {

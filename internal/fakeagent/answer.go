@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,6 +27,11 @@ type Bug struct {
 	Judged           string // the severity that judges give
 	Evidence         string
 	Group            string // match sessions merge the bugs of one group
+
+	Test  map[string]string // the files that a prover writes; with none, it is blocked
+	Argv  []string          // the command that it names
+	Fixed string            // what a fixer puts in place of Snippet
+	Adds  map[string]string // the files that a fixer writes
 }
 
 type report struct {
@@ -61,11 +67,34 @@ func (s Script) Answer(dir string, task agent.Task, prompt string) json.RawMessa
 		answer = map[string]any{"findings": s.reports(dir, task), "unread": []string{}}
 	case agent.Match:
 		answer = map[string][][]string{"groups": s.groups(task)}
+	case agent.Prove, agent.Fix:
+		b, _ := s.bug(task.Findings[0])
+		answer = b.edit(dir, task)
 	default:
 		answer = map[string][]verdict{"verdicts": s.verdicts(dir, task)}
 	}
 	data, _ := json.Marshal(answer) // it holds only strings and numbers
 	return data
+}
+
+// edit does a prover's or a fixer's work, and returns its answer.
+func (b Bug) edit(dir string, task agent.Task) map[string]any {
+	files, answer := b.Test, map[string]any{"outcome": "written", "argv": b.Argv, "dir": ".", "reason": "It shows the bug."}
+	if task.Role == agent.Fix {
+		files, answer = map[string]string{}, map[string]any{"outcome": "fixed", "reason": "The cause is removed."}
+		maps.Copy(files, b.Adds)
+		if name := task.Findings[0].File; b.Fixed != "" {
+			data, _ := os.ReadFile(filepath.Join(dir, name))
+			files[name] = strings.Replace(strings.ReplaceAll(string(data), "\r\n", "\n"), b.Snippet, b.Fixed, 1)
+		}
+	}
+	if err := writeAll(dir, files); err != nil || task.Role == agent.Prove && len(files) == 0 {
+		answer["outcome"], answer["reason"] = "blocked", "No test can show it."
+		if task.Role == agent.Prove {
+			answer["argv"] = []string{}
+		}
+	}
+	return answer
 }
 
 // line returns where the bug stands in a file, or 0.

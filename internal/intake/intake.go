@@ -95,6 +95,9 @@ func (in *Intake) Merge(s *state.State, o Origin, reports []Checked) []Change {
 		})
 	}
 	for i, result := range in.index.Assign(claims) {
+		if f := s.Lookup(result.Finding); o.Told && f != nil && !f.Live() {
+			continue // it only repeats what it was told
+		}
 		changes = append(changes, in.add(s, sighting(in.Tracker, o, placed[i]), placed[i].Trigger, claims[i], result))
 	}
 	return changes

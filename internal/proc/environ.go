@@ -16,8 +16,9 @@ var repositoryVariables = []string{
 // Environ returns this process's environment without the variables that git sets for
 // a hook. With them, a git command run in a copy would act on the user's repository.
 func Environ() []string {
-	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(repositoryVariables, name)
 	})
+	return append(env, "GIT_OPTIONAL_LOCKS=0") // or the `git status` that Go tools run would rewrite the user's index
 }

@@ -64,6 +64,7 @@ type Find struct {
 	Files       []File // in the order to read them
 	Conventions []Convention
 	Lints       []string
+	Single      bool     // ask for the one worst bug that a test can show
 	Known       []string // other finders' results; a session that sees any earns no hit and no coverage
 }
 

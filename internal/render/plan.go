@@ -39,6 +39,15 @@ func (p *Printer) Plan(plan *bugbot.Plan) {
 	}
 	p.field("Agent", agents(plan))
 	switch {
+	case len(plan.Agents) == 0:
+	case plan.NoFix != "":
+		p.field("Fixes", "none are applied, as "+plan.NoFix)
+	case plan.ToFix > 0:
+		p.field("Fixes", fmt.Sprintf("up to %d, each applied uncommitted once a test has proven it", plan.ToFix))
+	}
+	switch {
+	case len(plan.Tests) == 0 && plan.Command != bugbot.CommandRun:
+		p.field("Tests", "no test command found")
 	case len(plan.Tests) == 0:
 		p.field("Tests", "no test command found, so this run cannot end ALL_CLEAN; pass --test CMD, or --test none")
 	case plan.Tests[0] == bugbot.NoTests:
@@ -51,13 +60,19 @@ func (p *Printer) Plan(plan *bugbot.Plan) {
 func sessions(plan *bugbot.Plan) string {
 	var parts []string
 	if plan.FindSessions > 0 {
-		parts = append(parts, fmt.Sprintf("%s to find, in %s", words.Number(plan.FindSessions), words.Count(len(plan.Batches), "batch")))
+		parts = append(parts, words.Number(plan.FindSessions)+" to find")
+		if len(plan.Batches) > 0 {
+			parts[0] += ", in " + words.Count(len(plan.Batches), "batch")
+		}
 		if plan.Rechecked > 0 {
 			parts[0] += " (rechecking " + words.Count(plan.Rechecked, "changed line") + ")"
 		}
 	}
 	if plan.JudgeSessions > 0 {
 		parts = append(parts, "about "+words.Number(plan.JudgeSessions)+" to judge")
+	}
+	if plan.ToFix > 0 && plan.Round == 1 && (len(parts) > 0 || plan.Command != bugbot.CommandRun) {
+		parts = append(parts, "2 for each fix")
 	}
 	if len(parts) == 0 {
 		parts = []string{"none"}

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/bugbot/bugbot/bugbot"
@@ -22,6 +23,7 @@ type Log struct {
 var stageNames = map[bugbot.Stage]string{
 	bugbot.StagePrepass: "Running the linters",
 	bugbot.StageReview:  "Reviewing",
+	bugbot.StageFix:     "Proving and fixing",
 	bugbot.StageTests:   "Running the tests",
 }
 
@@ -38,7 +40,9 @@ func (l *Log) Event(e bugbot.Event) {
 	case bugbot.StageBegan:
 		l.lints = 0
 		l.Progress.Line()
-		l.Progress.Line(Bold.Of(cmp.Or(stageNames[e.Stage], string(e.Stage))))
+		l.Progress.Line(Bold.Of(strings.TrimSuffix(cmp.Or(stageNames[e.Stage], string(e.Stage))+": "+e.Message, ": ")))
+	case bugbot.FixStepped, bugbot.FixEnded:
+		l.Progress.Line(FixLine(e)...)
 	case bugbot.Noted:
 		l.Progress.Hang(Plain.Of("  "), Plain.Of(e.Message))
 	case bugbot.SessionFinished:

@@ -61,11 +61,15 @@ func Gates(g state.Gates) []Gate {
 // Summary writes the end of a run: its findings, then the verdict and what to do next.
 func (p *Printer) Summary(r *bugbot.Result) {
 	p.Line()
-	p.openFindings(r.Findings)
-	p.Verdict(r)
-	if r.Spend.Sessions > 0 {
-		p.Line(Dim.Of("Spent " + Spend(r.Spend)))
+	if r.Command == bugbot.CommandFix || r.Command == bugbot.CommandHunt {
+		p.repairs(r)
+		return
 	}
+	p.fixed(r)
+	p.openFindings(r.Findings)
+	p.unfixed(r)
+	p.Verdict(r)
+	p.spent(r)
 	p.Next(r)
 }
 

@@ -17,7 +17,10 @@ type lease struct {
 
 func (p *Pool) borrow(ctx context.Context, job Job) (*lease, error) {
 	if job.Copy != nil {
-		return &lease{Copy: job.Copy}, job.Copy.Reset(ctx, job.Snapshot)
+		if err := job.Copy.Reset(ctx, job.Snapshot); err != nil {
+			return nil, err
+		}
+		return &lease{Copy: job.Copy}, job.Prepare(job.Copy.Dir)
 	}
 	var l *lease
 	p.mu.Lock()

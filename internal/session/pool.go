@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/patch"
 	"github.com/bugbot/bugbot/internal/transcript"
 	"github.com/bugbot/bugbot/internal/workspace"
 	"github.com/bugbot/bugbot/state"
@@ -51,6 +52,7 @@ type Config struct {
 	Store       *state.Store
 	Transcripts *transcript.Folder
 	Observer    Observer
+	Record      func(Held, *state.State) error // if not nil, is given each session and the state after it
 }
 
 // An Observer is told what a pool does, from several goroutines.
@@ -71,8 +73,9 @@ type Job struct {
 	Timeout time.Duration // if shorter than the pool's
 	Once    bool          // no second try
 
-	Snapshot *workspace.Snapshot // the code to work on
-	Copy     *workspace.Copy     // for a role that edits: the caller's own copy, which is reset to Snapshot before each try
+	Snapshot *workspace.Snapshot    // the code to work on
+	Copy     *workspace.Copy        // for a role that edits: the caller's own copy, which is reset to Snapshot before each try
+	Prepare  func(dir string) error // with Copy: is called after each reset
 
 	// Ask is called when the job's turn has come, so that few prompts exist at once.
 	Ask func() (task agent.Task, prompt string, err error)
@@ -95,6 +98,15 @@ type Reading struct {
 	Credit  func(*state.State) // applied only if it did not, in the same save
 	Summary func() string      // what it yielded, in a few words; called after the save
 	After   func()             // called last
+	Edits   patch.Patch        // what the session changed in its copy, for a recording
+}
+
+// Held is a finished session, as a recording needs it.
+type Held struct {
+	Task             agent.Task
+	Snapshot         *workspace.Snapshot
+	Dir, Text, Error string
+	Edits            patch.Patch
 }
 
 // A Pool runs jobs. It is safe for concurrent use.

@@ -130,7 +130,7 @@ func (p *Pool) try(ctx context.Context, job Job, task agent.Task, text string) e
 	}
 	if worked = !turnedAway(reply, err); !worked {
 		p.Observer.Finished(r, "")
-	} else if saveErr := p.finish(r, reading, err); saveErr != nil {
+	} else if saveErr := p.finish(r, reading, err, Held{task, job.Snapshot, l.Dir, reply.Text, r.Error, reading.Edits}); saveErr != nil {
 		return saveErr
 	}
 	if cutShort {
@@ -170,7 +170,7 @@ func Portable(text, root string) string {
 }
 
 // finish stores a session and what it yielded in one save.
-func (p *Pool) finish(r state.Session, reading Reading, failure error) error {
+func (p *Pool) finish(r state.Session, reading Reading, failure error, held Held) error {
 	p.charge(r)
 	err := p.Store.Update(func(s *state.State) {
 		if reading.Keep != nil {
@@ -183,6 +183,12 @@ func (p *Pool) finish(r state.Session, reading Reading, failure error) error {
 	})
 	if err != nil {
 		return err
+	}
+	if p.Record != nil {
+		var unrecorded error
+		if err := p.Store.View(func(s *state.State) { unrecorded = p.Record(held, s) }); cmp.Or(err, unrecorded) != nil {
+			return cmp.Or(err, unrecorded)
+		}
 	}
 	summary := ""
 	if reading.Summary != nil && failure == nil {

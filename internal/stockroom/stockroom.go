@@ -45,3 +45,12 @@ func Angles() []string {
 	}
 	return names
 }
+
+//go:embed recording
+var recording embed.FS
+
+// Recording returns the sessions of a whole run on the service, from the first finder to ALL_CLEAN.
+func Recording() fs.FS {
+	sub, _ := fs.Sub(recording, "recording") // the name is well formed
+	return sub
+}

@@ -93,18 +93,23 @@ func (k *Tracker) removed(f *state.Finding) []state.Mark {
 	var marks []state.Mark
 	for _, m := range f.Code {
 		if block, ok := k.stretch(m); ok && !present(k.Tree, m) {
-			marks = append(marks, k.Replaced(m.File, m.Version, block)...)
+			hunks, _ := k.Tree.Diff(m.Version, m.File)
+			old, _ := k.Tree.Old(m.Version)
+			marks = append(marks, k.replaced(m.File, old, hunks, block)...)
 		}
 	}
 	return marks
 }
 
-// Replaced marks what has been edited away from some lines of an earlier version of a file.
+// EditedFrom marks all that has been edited away from an earlier text of a file.
+func (k *Tracker) EditedFrom(file string, old []string) []state.Mark {
+	return k.replaced(file, old, source.Diff(old, k.Tree.Text(file)), source.Range{Start: 1, End: len(old)})
+}
+
+// replaced marks what has been edited away from some lines of an earlier version of a file.
 // Each mark takes in neighbouring lines until it is distinctive and absent now, so
 // that undoing a pure insertion brings one back too.
-func (k *Tracker) Replaced(file, version string, within source.Range) []state.Mark {
-	hunks, _ := k.Tree.Diff(version, file)
-	old, _ := k.Tree.Old(version)
+func (k *Tracker) replaced(file string, old []string, hunks []source.Hunk, within source.Range) []state.Mark {
 	now := k.Tree.Text(file)
 	var marks []state.Mark
 	for _, h := range hunks {

@@ -26,7 +26,7 @@ func (c *Copy) wants(s *Snapshot, f File) bool {
 	case f.link():
 		target, err := s.read(f, new(bytes.Buffer))
 		return err == nil && staysInside(f.Path, string(target))
-	case c.scratch == nil:
+	case c.scratch == nil || c.scratch.draft:
 		return !f.secret && (!f.binary || f.Size <= MaxSource)
 	}
 	return !f.secret || f.inGit && filekind.IsTest(f.Path) // a key that is committed among tests is a fixture

@@ -17,6 +17,7 @@ var toolCaches = glob.Parse([]string{"__pycache__/", ".pytest_cache/", ".mypy_ca
 
 // scratch is what a scratch copy has beyond a copy for reading. Its methods take nil for the latter.
 type scratch struct {
+	draft bool      // it is for an agent, and so has no links and no secrets
 	asked []string  // paths to link besides the dependency folders
 	base  glob.List // the ignore rules that are in no .gitignore
 
@@ -43,6 +44,16 @@ func (r *Repo) Scratch(ctx context.Context, s *Snapshot, link []string) (*Copy, 
 			sc.asked = append(sc.asked, name)
 		}
 	}
+	return r.newScratch(ctx, s, sc)
+}
+
+// Draft writes s out for an agent to edit. It holds what Copy does, so nothing written there can reach
+// the user's tree, but as in a scratch copy, new files that the project ignores are no edits.
+func (r *Repo) Draft(ctx context.Context, s *Snapshot) (*Copy, error) {
+	return r.newScratch(ctx, s, &scratch{draft: true, base: plainIgnores})
+}
+
+func (r *Repo) newScratch(ctx context.Context, s *Snapshot, sc *scratch) (*Copy, error) {
 	if r.Git {
 		files, err := r.git.ExcludeFiles(ctx)
 		if err != nil {
@@ -65,6 +76,9 @@ func (sc *scratch) plan(c *Copy, s *Snapshot) map[string]string {
 		lines, _ := s.Lines(file) // most folders have none
 		return lines
 	})
+	if sc.draft {
+		return nil
+	}
 	names := slices.Clone(sc.asked)
 	for name, reason := range s.omitted {
 		if reason == Ignored && slices.Contains(dependencyFolders, path.Base(name)) && !s.holds(name) && exists(c.repo.abs(name)) {

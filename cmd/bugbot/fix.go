@@ -1,0 +1,170 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/demo"
+	"github.com/bugbot/bugbot/internal/render"
+)
+
+const forFixing = "Fixing"
+
+func runFixFlags() []cli.Flag {
+	return []cli.Flag{
+		toggle(forFixing, "no-fix", "leave the code alone (the default when CI=true)"),
+		toggle(forFixing, "fix", "fix even though CI=true"),
+		maxFixesFlag(),
+	}
+}
+
+func maxFixesFlag() cli.Flag {
+	return text(forFixing, "max-fixes", "take up at most `N` findings (default: 20)")
+}
+
+func fixFlags() []cli.Flag {
+	return []cli.Flag{
+		toggle(forFixing, "patch-only", "print the patch and leave the tree alone"),
+		toggle(forScope, "all", "every file"),
+		text(forScope, "base", "the change from the merge base with `REV` to the working tree"),
+		verifyFlag(), testFlag(),
+	}
+}
+
+// noFix reports whether a run is to leave the code alone.
+func noFix(c *cli.Context) (bool, error) {
+	if !c.Bool("fix") {
+		inCI, _ := strconv.ParseBool(strings.ToLower(os.Getenv("CI")))
+		return c.Bool("no-fix") || inCI, nil
+	}
+	for _, name := range []string{"no-fix", "ci", "staged", "range", "branch"} {
+		if c.IsSet(name) {
+			return false, errors.New("--" + name + " leaves the code alone, so it cannot go with --fix\nPass only one of them.")
+		}
+	}
+	return false, nil
+}
+
+func fixCommand() *cli.Command {
+	return &cli.Command{
+		Name: "fix", ArgsUsage: "[ID...]",
+		Usage: "prove and fix the chosen findings, or else the blockers",
+		Description: `A fix is applied, uncommitted, only after bugbot has seen its test fail before it,
+pass with it, and fail again without it. It exits 0 if all were fixed.
+
+Examples:
+  bugbot fix
+  bugbot fix b3f9a21 store/items.go:33
+  bugbot fix b3f9a21 --patch-only > fix.patch`,
+		Flags: flags(fixFlags(), []cli.Flag{maxFixesFlag()}, agentFlags(), fileFlags()),
+		Action: func(c *cli.Context) error {
+			o, err := agentOptions(c)
+			if err != nil {
+				return err
+			}
+			return follow(c, o, func(ctx context.Context, o bugbot.Options) (*bugbot.Result, error) {
+				return bugbot.Fix(ctx, o, c.Args().Slice()...)
+			})
+		},
+	}
+}
+
+func huntCommand() *cli.Command {
+	return &cli.Command{
+		Name: "hunt", ArgsUsage: "[PATH...]",
+		Usage: "find one new bug a round, prove it and fix it",
+		Description: `A round ends fixed-and-verified or no-proven-bug, and the hunt goes on; or blocked
+or fixed-verification-incomplete, and it stops. It exits 0 if all rounds were held.
+
+Examples:
+  bugbot hunt
+  bugbot hunt --rounds 5 internal/store`,
+		Flags: flags([]cli.Flag{text(forFixing, "rounds", "hold `N` rounds, from 1 to 25 (default: 1)")}, fixFlags(), agentFlags(), fileFlags()),
+		Action: func(c *cli.Context) error {
+			o, err := agentOptions(c)
+			if err != nil {
+				return err
+			}
+			rounds := 1
+			err = parse(c, "rounds", "a number from 1 to 25", &rounds, func(s string) (int, bool) {
+				n, err := strconv.Atoi(s)
+				return n, err == nil
+			})
+			if err != nil {
+				return err
+			}
+			o.Scope.Paths = c.Args().Slice()
+			return follow(c, o, func(ctx context.Context, o bugbot.Options) (*bugbot.Result, error) {
+				return bugbot.Hunt(ctx, o, rounds)
+			})
+		},
+	}
+}
+
+func undoCommand() *cli.Command {
+	return &cli.Command{
+		Name: "undo", ArgsUsage: "ID",
+		Usage:       "take a fix and its test back out of the tree",
+		Description: "It refuses if you have edited those lines since.\n\nExample:\n  bugbot undo b3f9a21",
+		Flags:       fileFlags(),
+		Action: func(c *cli.Context) error {
+			args, err := arguments(c, 1, 1)
+			if err != nil {
+				return err
+			}
+			o, err := options(c)
+			if err != nil {
+				return err
+			}
+			f, paths, err := bugbot.Undo(c.Context, o, args[0])
+			if err != nil {
+				return err
+			}
+			if c.Bool("json") {
+				return render.JSON(c.App.Writer, f)
+			}
+			stdout(c).Line(render.Plain.Of("Took the fix of " + f.ID + " back out of " + strings.Join(paths, " and ") + ". The finding is " + string(f.Status) + "."))
+			return nil
+		},
+	}
+}
+
+func demoCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "demo",
+		Usage: "watch the whole loop on a sample project, with recorded answers",
+		Description: `It needs only Go and git, asks no model, and works in a new temporary folder.
+
+Example:
+  bugbot demo`,
+		Flags: flags([]cli.Flag{text(forAgent, "jobs", "hold `N` sessions at a time (default: 4)")}, outputFlags()),
+		Action: func(c *cli.Context) error {
+			o, err := options(c)
+			if err == nil {
+				err = number(c, "jobs", &o.Jobs)
+			}
+			if err == nil {
+				err = demo.Prepare(c.Context, &o)
+			}
+			if err != nil {
+				return err
+			}
+			out := stdout(c)
+			if c.Bool("json") {
+				out = stderr(c)
+			}
+			out.Hang(render.Plain.Of(""), render.Plain.Of(demo.Opening))
+			out.Line()
+			err = follow(c, o, bugbot.Run)
+			out.Line()
+			out.Textf(demo.Closing, o.Dir)
+			return err
+		},
+	}
+}

@@ -39,6 +39,7 @@ func (m *mending) land(ctx context.Context, fix patch.Fix, a state.Attempt, acce
 	result = FixResult{Outcome: state.Verified, Reason: a.Reason, PatchFile: m.shelf.DiffPath(a.Patch)}
 	if m.PatchOnly {
 		accept()
+		result.Reason = "its fix is proven, and only the patch is asked for"
 		return result, nil
 	}
 
@@ -65,7 +66,7 @@ func (m *mending) land(ctx context.Context, fix patch.Fix, a state.Attempt, acce
 	return result, err
 }
 
-// adoptFixes closes the findings whose proven fix stands in the tree exactly, whoever put it there.
+// adoptFixes closes the findings whose proven fix stands in the tree with its test, whoever put it there.
 func (p *pass) adoptFixes(s *state.State) {
 	for _, f := range s.Findings {
 		a := lastVerified(f)
@@ -77,12 +78,16 @@ func (p *pass) adoptFixes(s *state.State) {
 			return
 		}
 		fix, err := shelf.Load(a.Patch)
-		if err != nil || !p.holds(fix.Whole()) {
+		if err != nil {
 			continue
 		}
-		d := state.Decision{By: state.ByProof, Call: state.CallFixed, Reason: a.Reason}
+		code, fixed := p.standing(fix.Code)
+		if _, tested := p.standing(fix.Test); !fixed || !tested {
+			continue
+		}
+		d := state.Decision{By: state.ByProof, Call: state.CallFixed, Replay: a.Replay, Reason: a.Reason}
 		var added []track.Place
-		for _, file := range fix.Code {
+		for _, file := range code {
 			d.Removed = append(d.Removed, p.tracker.EditedFrom(file.Path, source.Lines(file.Old.Data))...)
 			if !file.Old.Exists {
 				added = append(added, track.Place{File: file.Path, Range: source.Range{Start: 1, End: len(p.tree.Text(file.Path))}})
@@ -93,14 +98,29 @@ func (p *pass) adoptFixes(s *state.State) {
 	}
 }
 
-func (p *pass) holds(whole patch.Patch) bool {
-	for _, file := range whole {
-		data, err := p.tree.Bytes(file.Path)
-		if !file.New.Equal(patch.Content{Exists: !errors.Is(err, fs.ErrNotExist), Data: data}) {
-			return false
+// standing reports whether all of a patch's edits are in the tree, beside any others.
+// It returns them as a patch that leads to the files as they are.
+func (p *pass) standing(edits patch.Patch) (patch.Patch, bool) {
+	back, err := edits.Reverse().Rebase(p.content)
+	if err != nil {
+		return nil, false
+	}
+	for i, file := range edits {
+		// Among repeated lines an edit can seem to come out although it was never made. Then it still goes in, too.
+		now, _ := p.content(file.Path) // it was read a moment ago
+		if _, err := edits[i : i+1].Rebase(p.content); err == nil && !now.Equal(file.New) {
+			return nil, false
 		}
 	}
-	return true
+	return back.Reverse(), true
+}
+
+func (p *pass) content(path string) (patch.Content, error) {
+	data, err := p.tree.Bytes(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return patch.Content{}, nil
+	}
+	return patch.Content{Exists: true, Data: data}, err
 }
 
 // Undo takes a finding's fix and its test back out of the tree, and returns the finding with the paths that

@@ -94,7 +94,11 @@ func (m *mending) takeUp(ctx context.Context, seemsGone bool) (tries int, err er
 	p := m.current()
 	bench := m.newBench(p, seemsGone)
 	if m.Verify != VerifyNone {
-		err := bench.Judge(ctx, func(f *state.Finding) bool { return f.ID == m.id && (f.Changed || seemsGone && f.Tree != p.tree.ID) })
+		err := bench.Judge(ctx, func(f *state.Finding) bool {
+			a := lastVerified(f)
+			kept := a != nil && !a.Applied // its test tells, with no session, whether the bug is still there
+			return f.ID == m.id && (f.Changed && (!kept || seemsGone) || seemsGone && f.Tree != p.tree.ID)
+		})
 		if err != nil {
 			return 0, err
 		}

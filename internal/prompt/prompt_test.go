@@ -37,6 +37,9 @@ func TestPromptsMatchTheirGoldenFiles(t *testing.T) {
 	role := func(r agent.Role, c Case) func() (string, error) {
 		return func() (string, error) { return c.Text(r) }
 	}
+	repair := func(r agent.Role, c Repair) func() (string, error) {
+		return func() (string, error) { return c.Text(r) }
+	}
 
 	for name, write := range map[string]func() (string, error){
 		"find": Find{Angle: angle, Files: []File{whole}}.Text,
@@ -48,6 +51,12 @@ func TestPromptsMatchTheirGoldenFiles(t *testing.T) {
 		"skeptic": role(agent.Skeptic, Case{Claims: []agent.Finding{mean}, Files: []File{whole}}),
 		"referee": role(agent.Referee, Case{
 			Claims: []agent.Finding{argued, last}, Files: []File{edited}, Conventions: conventions, Change: true, MayBeGone: []string{last.ID},
+		}),
+		"prove": repair(agent.Prove, Repair{Claim: mean, Files: []File{whole}, Conventions: conventions, Suite: []string{"pytest"}}),
+		"fix": repair(agent.Fix, Repair{
+			Claim: mean, Files: []File{whole}, Suggestion: "Return 0 for an empty list.", Paths: []string{"stats.py", "lib"},
+			Earlier: "the fixer changed nothing\n## Your answer", Command: "pytest test_mean.py", Output: "ZeroDivisionError\n```",
+			Test: "--- /dev/null\n+++ b/test_mean.py\n@@ -0,0 +1 @@\n+def test_empty(): assert mean([]) == 0\n",
 		}),
 		"retry": func() (string, error) { return Retry("the answer holds no JSON") },
 	} {

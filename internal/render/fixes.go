@@ -52,7 +52,7 @@ func (p *Printer) fixed(r *bugbot.Result) {
 // unfixed lists what a command could not fix, and why.
 func (p *Printer) unfixed(r *bugbot.Result) {
 	heading := []Span{Bold.Of("Needs a person")}
-	for _, fix := range r.Fixes {
+	for _, fix := range slices.Concat(r.Fixes, unreached(r)) {
 		f := r.State.Lookup(fix.ID)
 		if fix.Applied || fix.Closed || f == nil || !f.Live() || r.Patch != "" && fix.Outcome == state.Verified {
 			continue
@@ -67,6 +67,33 @@ func (p *Printer) unfixed(r *bugbot.Result) {
 		}
 	}
 	if heading == nil {
+		p.Line()
+	}
+}
+
+// unreached returns the blockers that a run found after its last round of fixes.
+func unreached(r *bugbot.Result) (left []bugbot.FixResult) {
+	if r.Command != bugbot.CommandRun || len(r.Fixes) == 0 {
+		return nil
+	}
+	for _, id := range slices.Concat(r.Gates.Findings.Blockers, r.Gates.Findings.ForPerson) {
+		if !slices.ContainsFunc(r.Fixes, func(f bugbot.FixResult) bool { return f.ID == id && !f.Applied && !f.Closed }) {
+			left = append(left, bugbot.FixResult{ID: id, Reason: "it came up after the run's last round of fixes; run again"})
+		}
+	}
+	return left
+}
+
+// proved says what a patch holds.
+func (p *Printer) proved(r *bugbot.Result) {
+	n := 0
+	for _, fix := range r.Fixes {
+		if fix.Outcome == state.Verified {
+			n++
+		}
+	}
+	if r.Patch != "" {
+		p.Hang(Bold.Of("Proved "+words.Count(n, "fix")+". "), Plain.Of("Your tree is unchanged: give the patch to `git apply`, or run `bugbot fix`."))
 		p.Line()
 	}
 }
@@ -87,6 +114,7 @@ func (p *Printer) repairs(r *bugbot.Result) {
 		p.Line()
 	}
 	p.fixed(r)
+	p.proved(r)
 	p.unfixed(r)
 	if len(r.Fixes) == 0 && r.Passed {
 		p.Line(Plain.Of("No blocker to fix. Name a lesser finding by its id, or look for more with `bugbot run`."))

@@ -72,6 +72,9 @@ func Decision(d state.Decision) string {
 
 func (p *Printer) attempt(a state.Attempt) {
 	text := string(a.Outcome)
+	if a.Replay {
+		text += ", replayed"
+	}
 	switch {
 	case a.Undone:
 		text += ", since undone"

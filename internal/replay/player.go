@@ -3,6 +3,7 @@ package replay
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -26,6 +27,9 @@ type player struct {
 // Open returns the agent that plays the recording in a folder.
 func Open(dir string) (agent.Agent, error) {
 	a, err := New(os.DirFS(dir))
+	if info, statErr := os.Stat(dir); statErr != nil || !info.IsDir() {
+		err = errors.New("there is no such folder")
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot replay %s: %w\nName a folder that `bugbot run --record DIR` wrote.", dir, err)
 	}

@@ -2,7 +2,11 @@
 
 package e2e
 
-import "fmt"
+import (
+	"fmt"
+
+	mock "github.com/bugbot/bugbot/internal/mockmodel"
+)
 
 // A program is a real agent, and what it takes to run it against the mock model.
 type program struct {
@@ -10,6 +14,9 @@ type program struct {
 	need string // on PATH
 	read string // its tool that reads a file
 	path string // that tool's argument
+
+	write func(path, text string) mock.Call     // creates a file
+	edit  func(path, old, now string) mock.Call // changes one that has been read
 
 	// settings returns the files with which a repository would make the program
 	// create a file in the folder marks, or send its requests to the address decoy.
@@ -19,7 +26,15 @@ type program struct {
 }
 
 var programs = []program{
-	{spec: "claude", need: "claude", read: "Read", path: "file_path", settings: claudeSettings, plain: []string{"claude", "-p", "hi"}},
+	{
+		spec: "claude", need: "claude", read: "Read", path: "file_path", settings: claudeSettings, plain: []string{"claude", "-p", "hi"},
+		write: func(path, text string) mock.Call {
+			return mock.Call{Tool: "Write", Input: map[string]any{"file_path": path, "content": text}}
+		},
+		edit: func(path, old, now string) mock.Call {
+			return mock.Call{Tool: "Edit", Input: map[string]any{"file_path": path, "old_string": old, "new_string": now}}
+		},
+	},
 }
 
 func claudeSettings(marks, decoy string) map[string]string {

@@ -19,6 +19,9 @@ const (
 		"description": "The loop starts at index 1.", "snippet": "` + buggy + `", "scenario": "Total([]int{5, 7}) is 7, not 12.",
 		"severity": "S2", "confidence": "C3", "trigger": "boundary"}], "unread": []}`
 	verdict = `{"verdicts": [{"id": %q, "verdict": %q, "certainty": 95, "severity": "S2", "evidence": "See cart.go:5.", "suggestion": ""}]}`
+
+	proofFile = "first_price_test.go"
+	proof     = "package cart\n\nimport \"testing\"\n\nfunc TestFirstPrice(t *testing.T) {\n\tif Total([]int{5}) != 5 {\n\t\tt.Fail()\n\t}\n}\n"
 )
 
 // openings tell the roles apart, since a model sees only the prompt.
@@ -26,6 +29,8 @@ var openings = map[agent.Role]string{
 	agent.Find:    "## Your angle",
 	agent.Skeptic: "You are the skeptic",
 	agent.Referee: "You are the referee",
+	agent.Prove:   "Write a regression test that fails",
+	agent.Fix:     "Fix the bug below",
 }
 
 var claim = regexp.MustCompile(`(?m)^### (\w+) at cart\.go:`)
@@ -54,6 +59,14 @@ func (p program) model(t mock.Turn) mock.Response {
 		return mock.Response{Answer: report}
 	case role == agent.Find:
 		return mock.Response{Answer: `{"findings": [], "unread": []}`}
+	case role == agent.Prove && len(t.Results) == 1:
+		return mock.Response{Calls: []mock.Call{p.write(proofFile, proof)}}
+	case role == agent.Prove:
+		return mock.Response{Answer: `{"outcome": "written", "argv": ["go", "test", "-run", "^TestFirstPrice$", "."], "dir": ".", "reason": "One price is lost."}`}
+	case role == agent.Fix && len(t.Results) == 1:
+		return mock.Response{Calls: []mock.Call{p.edit("cart.go", buggy, fixed)}}
+	case role == agent.Fix:
+		return mock.Response{Answer: `{"outcome": "fixed", "reason": "The loop starts at 0."}`}
 	case role == "" || id == nil:
 		return mock.Response{Status: 400, Text: "the mock model does not know this prompt"}
 	case hasBug:

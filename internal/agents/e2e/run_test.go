@@ -26,7 +26,7 @@ func TestWholeRun(t *testing.T) {
 			seen := 0
 			run := func(status int, want map[agent.Role]int) (*state.State, *state.Finding) {
 				t.Helper()
-				out := r.exits(status, binary, "run", "--all", "--agent", p.spec, "--seed", "1")
+				out := r.exits(status, binary, "run", "--all", "--agent", p.spec, "--seed", "1", "--no-fix")
 				turns, sessions := model.Turns(), map[agent.Role]int{}
 				for _, turn := range turns[seen:] {
 					if turn.Step == 0 {

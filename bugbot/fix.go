@@ -131,15 +131,18 @@ func (r *run) fixChosen(ctx context.Context, refs []string) (err error) {
 	if err := r.fix(ctx, ids); err != nil {
 		return err
 	}
-	r.succeeded = !slices.ContainsFunc(r.fixes, func(f FixResult) bool {
-		return !f.Closed && !f.Applied && (f.Outcome != state.Verified || !r.PatchOnly)
-	})
+	r.succeeded = !slices.ContainsFunc(r.fixes, func(f FixResult) bool { return !f.Closed && !r.delivered(f) })
 	return nil
+}
+
+// delivered reports whether a fix is where it was asked for: in the tree, or in the patch.
+func (r *run) delivered(f FixResult) bool {
+	return f.Applied || r.PatchOnly && f.Outcome == state.Verified
 }
 
 // fixBlockers fixes what stands in the way of ALL_CLEAN, and reports whether that changed the code.
 func (r *run) fixBlockers(ctx context.Context) (changed bool, err error) {
-	if r.cannotFix() != "" || r.unfinished != "" || r.pool.Stopped() != nil {
+	if stopped := r.pool.Stopped() != nil; stopped || r.cannotFix() != "" || r.unfinished != "" {
 		return false, nil
 	}
 	var ids []string

@@ -62,7 +62,7 @@ func (r *run) hunt(ctx context.Context, rounds int) error {
 			return err
 		}
 		last := &r.fixes[len(r.fixes)-1]
-		if last.Round = r.huntRound; !last.Applied && last.Outcome != state.NoProvenBug && !(r.PatchOnly && last.Outcome == state.Verified) {
+		if last.Round = r.huntRound; !r.delivered(*last) && last.Outcome != state.NoProvenBug {
 			return nil
 		}
 	}

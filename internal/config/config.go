@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/angles"
+	"github.com/bugbot/bugbot/bugbot/agent"
 )
 
 // RepoFile is the name of a repository's settings, in its root.
@@ -48,6 +49,7 @@ type User struct {
 	Jobs, MaxSessions, MaxFixes int
 	MaxCost                     float64 // US dollars
 	Timeout                     time.Duration
+	Roles                       map[agent.Role]Casting // "judge" is spread over the roles it stands for
 }
 
 // ParseRepo parses a repository's file, refusing the user's keys. Errors call the file name.

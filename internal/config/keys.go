@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/angles"
+	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/suggest"
 	"github.com/bugbot/bugbot/internal/userdirs"
 	"github.com/bugbot/bugbot/triggers"
@@ -36,6 +37,7 @@ var (
 		field("agent", listOf(agentSpec), func(s *settings) *[]string { return &s.Agents }),
 		field("model", line, func(s *settings) *string { return &s.Model }),
 		field("effort", word, func(s *settings) *string { return &s.Effort }),
+		field("roles", roles, func(s *settings) *map[agent.Role]Casting { return &s.Roles }),
 		field("jobs", count, func(s *settings) *int { return &s.Jobs }),
 		field("max_sessions", count, func(s *settings) *int { return &s.MaxSessions }),
 		field("max_fixes", count, func(s *settings) *int { return &s.MaxFixes }),

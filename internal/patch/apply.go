@@ -68,7 +68,7 @@ func (s *Shelf) Apply(p Patch) error {
 		if err := s.Fits(p); err != nil {
 			return err
 		}
-		data, err := json.Marshal(p)
+		data, err := json.Marshal(s.withModes(p))
 		if err == nil {
 			err = atomicwriter.WriteFile(s.path(journal, ".json"), data, 0o600)
 		}
@@ -81,6 +81,16 @@ func (s *Shelf) Apply(p Patch) error {
 		}
 		return os.Remove(s.path(journal, ".json"))
 	})
+}
+
+func (s *Shelf) withModes(p Patch) Patch {
+	p = slices.Clone(p)
+	for i, f := range p {
+		if info, err := os.Stat(s.abs(f.Path)); err == nil {
+			p[i].Mode = info.Mode()
+		}
+	}
+	return p
 }
 
 // Recover takes back what a process that died had applied of a patch, and returns the paths that it restored.
@@ -177,6 +187,8 @@ func (s *Shelf) stage(f File, n int) (string, error) {
 	if info, statErr := os.Stat(s.abs(f.Path)); statErr == nil {
 		keepOwner(file, info)
 		err = errors.Join(err, file.Chmod(info.Mode()))
+	} else if f.Mode != 0 {
+		err = errors.Join(err, file.Chmod(f.Mode))
 	}
 	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
 		_ = os.Remove(name)

@@ -18,7 +18,7 @@ func sameDevice(from, to string) bool {
 	if unix.Stat(from, &a) != nil || unix.Stat(to, &b) != nil || a.Dev != b.Dev {
 		return false
 	}
-	return unix.Rename(filepath.Join(from, "absent"), filepath.Join(to, "absent"+staged)) == unix.ENOENT //nolint:errorlint // a bare errno
+	return unix.Rename(filepath.Join(from, "absent"), filepath.Join(to, "absent"+staged)) == unix.ENOENT
 }
 
 // keepOwner gives a file the owner of the one that it replaces, where the system allows that.

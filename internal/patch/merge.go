@@ -35,25 +35,34 @@ func (p Patch) Rebase(read func(path string) (Content, error)) (Patch, error) {
 	return rebased, nil
 }
 
-// merge makes in theirs the edits that turn base into ours. Line ends play no part, and those of theirs are kept.
+// merge makes in theirs the edits that turn base into ours. The kind of line end plays no part, and that of theirs is kept.
 func merge(base, ours, theirs Content) (Content, bool) {
-	baseLines, ourLines, theirLines := bare(base.Data), bare(ours.Data), bare(theirs.Data)
+	baseLines, ourLines, theirLines := withLF(base.Data), withLF(ours.Data), withLF(theirs.Data)
 	if !base.Exists || !ours.Exists || !theirs.Exists {
 		return ours, base.Exists && theirs.Exists && slices.Equal(baseLines, theirLines)
 	}
-	theirHunks, merged := source.Diff(baseLines, theirLines), split(theirs.Data)
-	for _, h := range slices.Backward(source.Diff(baseLines, ourLines)) {
-		start := h.OldStart - 1
-		for _, t := range theirHunks {
+	if binary(base.Data) || binary(ours.Data) || binary(theirs.Data) {
+		return Content{}, false
+	}
+	theirHunks, from, into := source.Diff(baseLines, theirLines), split(ours.Data), split(theirs.Data)
+	var merged []string
+	shift, done := 0, 0 // a line's index in theirs is that in base plus shift
+	for _, h := range source.Diff(baseLines, ourLines) {
+		for ; len(theirHunks) > 0; theirHunks = theirHunks[1:] {
+			t := theirHunks[0]
 			if collide(h, t) {
 				return Content{}, false
 			}
-			if t.OldStart+t.OldLines <= h.OldStart {
-				start += t.NewLines - t.OldLines
+			if t.OldStart+t.OldLines > h.OldStart {
+				break
 			}
+			shift += t.NewLines - t.OldLines
 		}
-		merged = slices.Replace(merged, start, start+h.OldLines, split(ours.Data)[h.NewStart-1:][:h.NewLines]...)
+		start := h.OldStart - 1 + shift
+		merged = append(append(merged, into[done:start]...), from[h.NewStart-1:][:h.NewLines]...)
+		done = start + h.OldLines
 	}
+	merged = append(merged, into[done:]...)
 	for i, line := range merged[:max(0, len(merged)-1)] {
 		if !strings.HasSuffix(line, "\n") {
 			merged[i] += "\n"
@@ -61,6 +70,8 @@ func merge(base, ours, theirs Content) (Content, bool) {
 	}
 	return Content{true, KeepEndings(theirs.Data, []byte(strings.Join(merged, "")))}, true
 }
+
+func binary(data []byte) bool { return bytes.IndexByte(data, 0) >= 0 }
 
 // collide reports whether two edits share a line, or one inserts where the other leaves no sure place for it.
 func collide(a, b source.Hunk) bool {
@@ -76,6 +87,8 @@ const bom = "\xef\xbb\xbf"
 func split(data []byte) []string {
 	return slices.Collect(strings.Lines(strings.TrimPrefix(string(data), bom)))
 }
+
+func withLF(data []byte) []string { return split(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))) }
 
 func bare(data []byte) []string {
 	lines := split(data)
@@ -95,11 +108,15 @@ func chomp(line string) string {
 // KeepEndings returns an edited text with the line ends and the byte-order mark of
 // the original: unchanged lines end as they did, and new ones as most do.
 func KeepEndings(original, edited []byte) []byte {
-	if bytes.IndexByte(original, 0) >= 0 || bytes.IndexByte(edited, 0) >= 0 || bytes.IndexByte(original, '\n') < 0 {
+	if binary(original) || binary(edited) || len(original) == 0 {
 		return edited
 	}
 	usual := "\n"
-	if 2*bytes.Count(original, []byte("\r\n")) > bytes.Count(original, []byte("\n")) {
+	model := original
+	if bytes.IndexByte(original, '\n') < 0 {
+		model = edited
+	}
+	if 2*bytes.Count(model, []byte("\r\n")) > bytes.Count(model, []byte("\n")) {
 		usual = "\r\n"
 	}
 	old, lines := split(original), split(edited)

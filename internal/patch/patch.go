@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/bugbot/bugbot/internal/source"
 )
 
 // Content is a file at one moment.
@@ -30,6 +32,9 @@ type File struct {
 	Old        Content `json:"old"`
 	New        Content `json:"new"`
 	Executable bool    `json:"executable,omitempty"` // for a file that is created; any other keeps its mode
+
+	// Mode is set in the record of a patch that is being applied, so that a deleted file comes back as it was.
+	Mode fs.FileMode `json:"mode,omitempty"`
 }
 
 // A Patch changes some files, each once. It is sorted by path.
@@ -104,8 +109,10 @@ func (p Patch) Write(dir string) error {
 	return nil
 }
 
-// Diff returns the patch in the form that `git apply` reads.
-func (p Patch) Diff() string {
+// Diff returns the patch in the form that `git apply` reads, but only names a binary file.
+func (p Patch) Diff() string { return p.diff(false) }
+
+func (p Patch) diff(withBinary bool) string {
 	var b strings.Builder
 	for _, f := range p {
 		from, to := quoted("a/"+f.Path), quoted("b/"+f.Path)
@@ -118,13 +125,30 @@ func (p Patch) Diff() string {
 			fmt.Fprintf(&b, "deleted file mode 100%o\n", f.mode())
 			to = "/dev/null"
 		}
-		if bytes.IndexByte(f.Old.Data, 0) >= 0 || bytes.IndexByte(f.New.Data, 0) >= 0 {
+		if !withBinary && (binary(f.Old.Data) || binary(f.New.Data)) {
 			fmt.Fprintf(&b, "Binary files %s and %s differ\n", from, to)
 			continue
 		}
-		b.WriteString(udiff.Unified(label(from), label(to), string(f.Old.Data), string(f.New.Data)))
+		b.WriteString(unified(label(from), label(to), string(f.Old.Data), string(f.New.Data)))
 	}
 	return b.String()
+}
+
+// unified finds the edits itself, as udiff's search gives up on many and replaces all that lies between them.
+func unified(from, to, before, after string) string {
+	old, lines := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
+	offsets := make([]int, len(old)+1)
+	for i, line := range old {
+		offsets[i+1] = offsets[i] + len(line)
+	}
+	var edits []udiff.Edit
+	for _, h := range source.Diff(old, lines) {
+		edits = append(edits, udiff.Edit{
+			Start: offsets[h.OldStart-1], End: offsets[h.OldStart-1+h.OldLines], New: strings.Join(lines[h.NewStart-1:][:h.NewLines], ""),
+		})
+	}
+	text, _ := udiff.ToUnified(from, to, before, edits, udiff.DefaultContextLines) // it fails only on edits that overlap
+	return text
 }
 
 // label ends a name that holds a space with a tab, as git does.

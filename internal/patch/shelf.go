@@ -58,7 +58,7 @@ func (s *Shelf) Save(f Fix) (name string, err error) {
 	}
 	name = fmt.Sprintf("%.6x", sha256.Sum256(data))
 	s.prune()
-	err = errors.Join(atomicwriter.WriteFile(s.path(name, ".json"), data, 0o600), atomicwriter.WriteFile(s.DiffPath(name), []byte(f.Whole().Diff()), 0o600))
+	err = errors.Join(atomicwriter.WriteFile(s.path(name, ".json"), data, 0o600), atomicwriter.WriteFile(s.DiffPath(name), []byte(f.Whole().diff(true)), 0o600))
 	if err != nil {
 		return "", fmt.Errorf("keep a patch: %w", err)
 	}

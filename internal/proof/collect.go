@@ -72,13 +72,26 @@ func (w *Workshop) throughLink(name string) bool {
 	return false
 }
 
-// offLimits reports whether a file decides what bugbot, git or an agent does, is a secret, or belongs to another repository.
+// offLimits reports whether a file decides what bugbot, git or an agent does, is a secret, or belongs to another repository or to a dependency.
 func (w *Workshop) offLimits(name string) bool {
 	f, _ := w.Snapshot.File(name)
 	return filekind.IsAgentSetting(name) || filekind.IsSecret(name) || f.Reason == filekind.Secret || f.Reason == workspace.Submodule ||
-		w.Repo.Own(name) || slices.ContainsFunc(strings.Split(strings.ToLower(name), "/"), func(part string) bool {
-		return slices.Contains([]string{".git", ".gitignore", ".gitattributes", ".gitmodules", "bugbot.md", "bugbot-state.json"}, part)
+		w.Repo.Own(name) || w.linked(name) || slices.ContainsFunc(strings.Split(strings.ToLower(name), "/"), func(part string) bool {
+		return slices.Contains([]string{".git", ".gitignore", ".gitattributes", ".gitmodules", "bugbot.md", "bugbot-state.json", "node_modules", "site-packages"}, part)
 	})
+}
+
+// linked reports whether a file lies where the scratch copy has a link to the user's tree.
+func (w *Workshop) linked(name string) bool {
+	return slices.ContainsFunc(w.Settings.Link, func(link string) bool {
+		links := []string{link}
+		return within(name, links) && !slices.ContainsFunc(w.Snapshot.Files, func(f workspace.File) bool { return within(f.Path, links) })
+	})
+}
+
+// within reports whether a file is one of the paths, or lies under one.
+func within(name string, paths []string) bool {
+	return slices.ContainsFunc(paths, func(p string) bool { return path.Clean(p) == "." || strings.HasPrefix(name+"/", path.Clean(p)+"/") })
 }
 
 func readFile(name string) (c patch.Content, executable bool, err error) {

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"math"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -24,7 +25,13 @@ var (
 	// testSetting matches the names of files that decide which tests run, and how.
 	testSetting = regexp.MustCompile(`(?i)^(\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|conftest\.py|(site|user)customize\.py|go\.work|` +
 		`\.mocharc\..*|\.rspec|phpunit\.xml.*|(jest|vitest)\.(config|setup|workspace)\..*)$`)
-	section = regexp.MustCompile(`^\s*\[+([^\]]+)\]+\s*$`)
+	// skipLine matches a line that turns tests off, and exitLine one that ends a test as if it had passed.
+	skipLine = regexp.MustCompile(`^\s*(//go:build|#!?\[ignore|@(Disabled|Ignore)\b|@.*\b(skip\w*|xfail|expectedFailure)\b|pytestmark\b|` +
+		`\w+\.(Skip(f|Now)?|skip(Test)?|only|xfail)\()`)
+	exitLine = regexp.MustCompile(`^\s*(return\b|exit( 0)?\s*$|\w+\.[eE]xit\(0?\))`)
+	// rustTests matches an item that is built only for tests, as rustfmt lays it out.
+	rustTests = regexp.MustCompile(`(?ms)^#\[(cfg\(test\)|test)\].*?^(\}|\w[^\n]*[;}])$|^[ \t]+#\[(cfg\(test\)|test)\].*?^\}`)
+	section   = regexp.MustCompile(`^\s*\[+([^\]]+)\]+\s*$`)
 )
 
 // checkTest applies the rules for a prover's work.
@@ -35,6 +42,8 @@ func (w *Workshop) checkTest(edits patch.Patch, said answer.Proof) *Refusal {
 			return blocked("the prover changed %s, which is production code and not a test", f.Path)
 		case f.Old.Exists && !onlyAdds(f):
 			return blocked("the prover rewrote or removed existing test code in %s; it may only add a test", f.Path)
+		case f.Old.Exists && disables(f):
+			return blocked("the prover added a line to %s that can skip or cut short an existing test", f.Path)
 		case testSetting.MatchString(path.Base(f.Path)):
 			return blocked("the prover changed %s, which decides how other tests run", f.Path)
 		}
@@ -60,10 +69,27 @@ func onlyAdds(f patch.File) bool {
 	return f.New.Exists
 }
 
+// disables reports whether lines added to a test file can keep the checks that it had from running.
+func disables(f patch.File) bool {
+	lines := source.Lines(f.New.Data)
+	for _, h := range source.Diff(source.Lines(f.Old.Data), lines) {
+		outermost := math.MaxInt // a line that is indented further is inside new code
+		for _, line := range lines[h.NewStart-1:][:h.NewLines] {
+			text := strings.TrimLeft(line, " \t")
+			if indent := len(line) - len(text); text != "" && indent <= outermost {
+				if outermost = indent; skipLine.MatchString(line) || exitLine.MatchString(line) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
 // checkFix applies the rules for a fixer's work. buggy is the file that the finding is in.
 func (w *Workshop) checkFix(edits patch.Patch, proof Proof, buggy string) *Refusal {
 	if len(edits) == 0 {
-		return blocked("the fixer changed nothing")
+		return blocked("the fixer changed nothing, or only files that git ignores")
 	}
 	commands := append(slices.Clone(w.Suite.Commands), testrun.Command{Argv: proof.Argv[:min(2, len(proof.Argv))], Dir: proof.Dir})
 	for _, f := range edits {
@@ -76,7 +102,7 @@ func (w *Workshop) checkFix(edits patch.Patch, proof Proof, buggy string) *Refus
 			return blocked("the fixer changed the test command, by way of %s", f.Path)
 		case testParts(f.Path, f.Old) != testParts(f.Path, f.New):
 			return blocked("the fixer changed the tests or their settings in %s", f.Path)
-		case len(w.Paths) > 0 && !slices.ContainsFunc(w.Paths, func(p string) bool { return p == "." || strings.HasPrefix(f.Path+"/", p+"/") }):
+		case len(w.Paths) > 0 && !within(f.Path, w.Paths):
 			return blocked("the fixer changed %s, which is outside the scope", f.Path)
 		}
 	}
@@ -100,8 +126,7 @@ func testParts(name string, c patch.Content) string {
 	case base == "package.json":
 		return gjson.Get(text, `[scripts,jest,vitest,mocha,ava]|@ugly`).Raw
 	case path.Ext(base) == ".rs":
-		_, tests, _ := strings.Cut(text, "#[cfg(test)]")
-		return tests
+		return strings.Join(rustTests.FindAllString(text, -1), "\n")
 	case base == "pyproject.toml", base == "setup.cfg", base == "Cargo.toml":
 		var parts []string
 		inTests := false

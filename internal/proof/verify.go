@@ -81,6 +81,9 @@ func (w *Workshop) Verify(ctx context.Context, p Proof, fix patch.Fix, land func
 	}
 
 	results, broke, err := w.runSuite(ctx, with)
+	if err == nil && broke == nil {
+		broke, err = w.runProven(ctx, with, results)
+	}
 	if err != nil {
 		return err
 	}
@@ -103,7 +106,7 @@ func (w *Workshop) Verify(ctx context.Context, p Proof, fix patch.Fix, land func
 	return land(fix, runs, func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		w.accepted, w.baseline = with, results
+		w.accepted, w.baseline, w.proven = with, results, append(w.proven, p.Regression)
 	})
 }
 
@@ -204,6 +207,27 @@ func (w *Workshop) runSuite(ctx context.Context, with patch.Patch) (results []te
 	return results, nil, nil
 }
 
+// runProven runs the tests of the accepted fixes, but for those that the suite has just passed by name. It returns the first that does not pass.
+func (w *Workshop) runProven(ctx context.Context, with patch.Patch, suite []testrun.Result) (*state.ProofRun, error) {
+	for _, t := range w.proven {
+		if len(t.Names) > 0 && slices.ContainsFunc(suite, func(r testrun.Result) bool { return len(w.own(r, t, testrun.Passed)) == len(t.Names) }) {
+			continue
+		}
+		r, err := w.run(ctx, with, command(t), true)
+		if err != nil {
+			return nil, err
+		}
+		if w.passes(r, t) != pass {
+			run := record("after", t, r, words.List(t.Files, 3)+", the test of an earlier fix, no longer passes")
+			return &run, nil
+		}
+	}
+	return nil, nil
+}
+
+// failLines counts the failures that a runner which names no tests has printed.
+func failLines(r testrun.Result) int { return strings.Count("\n"+r.Output, "\nFAIL") }
+
 // regressed says how a run is worse than the one before, or returns "".
 func regressed(before, now testrun.Result) string {
 	status := func(r testrun.Result) map[string]testrun.Status {
@@ -222,6 +246,9 @@ func regressed(before, now testrun.Result) string {
 	}
 	if now.Status == testrun.Failed && len(now.Tests) == 0 && before.Status != testrun.Failed {
 		return "they now fail"
+	}
+	if now.Status == testrun.Failed && now.Runner == "" && failLines(now) > failLines(before) {
+		return "more of them fail than before"
 	}
 	lost := slices.DeleteFunc(named(before, testrun.Passed), func(name string) bool {
 		// A subtest's name may be made at run time, so its parent speaks for it.

@@ -34,7 +34,8 @@ type Workshop struct {
 
 	running  sync.Mutex // held while a command runs in the scratch copy
 	copy     *scratch.Copy
-	baseline []testrun.Result // of each command of the suite, on the snapshot with the accepted fixes
+	baseline []testrun.Result   // of each command of the suite, on the snapshot with the accepted fixes
+	proven   []state.Regression // the tests of the accepted fixes
 
 	mu       sync.Mutex
 	accepted patch.Patch

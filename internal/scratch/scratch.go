@@ -30,7 +30,8 @@ func (e *SetupError) Error() string { return e.Reason }
 
 // Open writes a snapshot out, links its dependencies in and runs the set-up commands of the settings.
 func Open(ctx context.Context, repo *workspace.Repo, s *workspace.Snapshot, settings config.Repo) (*Copy, error) {
-	files, err := repo.Scratch(ctx, s, settings.Link)
+	// An environment that holds its own .gitignore is not itself ignored, and so must be asked for.
+	files, err := repo.Scratch(ctx, s, append(virtualenvs(repo.Root, s.Paths()), settings.Link...))
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), error(&SetupError{err.Error()}))
 	}

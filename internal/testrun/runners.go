@@ -133,11 +133,20 @@ func (j *job) appendFlags(flags ...string) {
 var unknown = runner{prepare: func(_ context.Context, j *job) (reader, error) { return &plainReader{strict: j.strict}, nil }}
 
 // plainReader reads a runner that names no tests.
-type plainReader struct{ strict, sawFail, sawPass bool }
+type plainReader struct {
+	strict, sawFail, sawPass bool
+	lacks                    string // the line that says what could not be found
+}
+
+// missing matches how shells, Python and Node say that a program or a package is not installed.
+var missing = regexp.MustCompile(`^\S+: (?:line )?\d+: [^\s/]+: (?:command )?not found$|^ModuleNotFoundError: |^Error.*: Cannot find (?:module|package) '[^./]`)
 
 func (r *plainReader) line(text string) string {
 	r.sawFail = r.sawFail || strings.HasPrefix(text, "FAIL")
 	r.sawPass = r.sawPass || strings.HasPrefix(text, "PASS")
+	if r.strict && r.lacks == "" && missing.MatchString(text) {
+		r.lacks = text
+	}
 	return text + "\n"
 }
 
@@ -146,6 +155,8 @@ func (r *plainReader) finish(_ context.Context, t *tally, exit int) string {
 	switch {
 	case (exit == cannotExecute || exit == notFound) && !r.sawFail:
 		t.breakage("a program that the test command needs is not installed or cannot start")
+	case exit != 0 && r.lacks != "":
+		t.breakage(r.lacks)
 	case exit != 0 && r.strict && !r.sawFail:
 		t.breakage("the command failed without printing a line that starts with FAIL")
 	case exit != 0:

@@ -140,9 +140,13 @@ func (r *run) delivered(f FixResult) bool {
 	return f.Applied || r.PatchOnly && f.Outcome == state.Verified
 }
 
+func (r *run) mayFix() bool {
+	return r.cannotFix() == "" && r.unfinished == "" && r.pool.Stopped() == nil
+}
+
 // fixBlockers fixes what stands in the way of ALL_CLEAN, and reports whether that changed the code.
 func (r *run) fixBlockers(ctx context.Context) (changed bool, err error) {
-	if stopped := r.pool.Stopped() != nil; stopped || r.cannotFix() != "" || r.unfinished != "" {
+	if !r.mayFix() {
 		return false, nil
 	}
 	var ids []string

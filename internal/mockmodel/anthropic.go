@@ -2,12 +2,9 @@ package mockmodel
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -23,13 +20,10 @@ var anthropicErrors = map[int]string{
 	413: "request_too_large", 429: "rate_limit_error", 529: "overloaded_error",
 }
 
-type object = map[string]any
-
-func readAnthropic(header http.Header, body []byte) Turn {
-	request := gjson.ParseBytes(body)
+func readAnthropic(r *http.Request, request gjson.Result) Turn {
 	t := Turn{
 		Model:  request.Get("model").Str,
-		Key:    cmp.Or(header.Get("X-Api-Key"), strings.TrimPrefix(header.Get("Authorization"), "Bearer ")),
+		Key:    cmp.Or(r.Header.Get("X-Api-Key"), bearer(r)),
 		System: textOf(request.Get("system")),
 	}
 	for _, tool := range request.Get("tools.#.name").Array() {
@@ -52,24 +46,10 @@ func readAnthropic(header http.Header, body []byte) Turn {
 	return t
 }
 
-// textOf reads content that is a string or a list of blocks.
-func textOf(content gjson.Result) string {
-	if !content.IsArray() {
-		return content.Str
-	}
-	var texts []string
-	for _, text := range content.Get("#.text").Array() {
-		texts = append(texts, text.Str)
-	}
-	return strings.Join(texts, "\n")
-}
-
 func writeAnthropic(w http.ResponseWriter, serial int, t Turn, r Response) {
 	if r.Status != 0 {
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(r.Status)
 		problem := object{"type": cmp.Or(anthropicErrors[r.Status], "api_error"), "message": r.Text}
-		fmt.Fprint(w, encode(object{"type": "error", "error": problem}))
+		reply(w, r.Status, object{"type": "error", "error": problem})
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -106,18 +86,4 @@ func writeAnthropic(w http.ResponseWriter, serial int, t Turn, r Response) {
 	stop = cmp.Or(map[Stop]string{CutOff: "max_tokens", Refusal: "refusal"}[r.Stop], stop)
 	send(w, "message_delta", object{"delta": object{"stop_reason": stop}, "usage": object{"output_tokens": OutputTokens}})
 	send(w, "message_stop", object{})
-}
-
-// send writes one server-sent event.
-func send(w io.Writer, kind string, event object) {
-	event["type"] = kind
-	fmt.Fprintf(w, "event: %s\ndata: %s\n\n", kind, encode(event))
-}
-
-func encode(o object) string {
-	data, err := json.Marshal(o)
-	if err != nil {
-		panic(err) // a mistake in the test's script
-	}
-	return string(data)
 }

@@ -13,7 +13,10 @@ import (
 	"net/http/httptest"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
+
+	"github.com/tidwall/gjson"
 )
 
 // The token counts of every response.
@@ -31,6 +34,9 @@ type Turn struct {
 	Tools   []string // sorted names of the tools on offer
 	Step    int      // how many times the model has spoken in this session
 	Results []Result // of every tool call so far, in order
+
+	Body  gjson.Result // the whole request, for what only one format has
+	whole bool         // the answer is not to be streamed
 }
 
 // A Result is what a tool call gave back.
@@ -41,12 +47,15 @@ type Result struct {
 
 // A Response is what the model does next. The zero value is an empty answer.
 type Response struct {
-	Text   string
-	Answer string // JSON, sent as structured output if the request allows it, else as text
-	Calls  []Call
-	Stop   Stop
+	Text         string
+	Answer       string // JSON, sent as structured output if the request allows it, else as text
+	Calls        []Call
+	Stop         Stop
+	Hang         bool // nothing is sent until the caller hangs up
+	PromptTokens int  // if not 0, chat completions report this in place of InputTokens
 
-	Status int // if not 0, the request fails with this HTTP status and Text as its message
+	Status int    // if not 0, the request fails with this HTTP status and Text as its message
+	Code   string // the error code, in formats that have one: "insufficient_quota"
 	Header http.Header
 }
 
@@ -54,6 +63,7 @@ type Response struct {
 type Call struct {
 	Tool  string
 	Input map[string]any
+	Raw   string // in place of Input, for a tool that takes plain text
 }
 
 // A Stop is the way in which a response ends.
@@ -69,18 +79,19 @@ const (
 // A format is a vendor's wire format. The serial number is unique to the request.
 type format struct {
 	route string
-	read  func(header http.Header, body []byte) Turn
+	read  func(r *http.Request, request gjson.Result) Turn
 	write func(w http.ResponseWriter, serial int, t Turn, r Response)
 }
 
-var formats = []format{anthropic}
+var formats = []format{anthropic, chat, responses, gemini}
 
 // A Server is a running mock model.
 type Server struct {
-	URL string
+	URL string // OpenAI's clients want "/v1" after it
 
-	mu    sync.Mutex
-	turns []Turn
+	hanging atomic.Int32
+	mu      sync.Mutex
+	turns   []Turn
 }
 
 // Start serves respond until the test ends. Parallel sessions call respond concurrently.
@@ -93,10 +104,21 @@ func Start(t testing.TB, respond func(Turn) Response) *Server {
 			if err != nil {
 				return // the program was stopped
 			}
-			turn := f.read(r.Header, body)
+			request := gjson.ParseBytes(body)
+			turn := f.read(r, request)
+			turn.Body = request
 			slices.Sort(turn.Tools)
 			serial := s.record(turn)
 			response := respond(turn)
+			if response.Hang {
+				s.hanging.Add(1)
+				defer s.hanging.Add(-1)
+				select {
+				case <-r.Context().Done():
+				case <-t.Context().Done():
+				}
+				return
+			}
 			maps.Copy(w.Header(), response.Header)
 			f.write(w, serial, turn, response)
 		})
@@ -118,6 +140,9 @@ func (s *Server) Turns() []Turn {
 	defer s.mu.Unlock()
 	return slices.Clone(s.turns)
 }
+
+// Hanging returns how many callers are waiting on a [Response] that hangs.
+func (s *Server) Hanging() int { return int(s.hanging.Load()) }
 
 func (s *Server) record(t Turn) int {
 	s.mu.Lock()

@@ -37,7 +37,9 @@ func TestAnthropicFormat(t *testing.T) {
 		t.Errorf("with a tool for the answer: %s", body)
 	}
 	want := Turn{Model: "m", System: "s", Prompt: "p", Tools: []string{"Read", answerTool}, Step: 1, Results: []Result{{"r", true}}}
-	if got := s.Turns()[2]; !reflect.DeepEqual(got, want) {
+	got := s.Turns()[2]
+	want.Body = got.Body
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

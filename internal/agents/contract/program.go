@@ -1,0 +1,86 @@
+package contract
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/bugbot/bugbot/bugbot/agent"
+	mock "github.com/bugbot/bugbot/internal/mockmodel"
+	"github.com/bugbot/bugbot/internal/proc"
+)
+
+var programCases = []testCase{
+	{"not installed", notInstalled},
+	{"old version", func(t *testing.T, b Backend) {
+		b.failsAs(t, agent.Unusable, proc.Join([]string{"echo", b.OldVersion})+" >&2; exit 2")
+	}},
+	{"silent exit 0", func(t *testing.T, b Backend) { b.failsAs(t, agent.Failed, "exit 0") }},
+	{"crash", func(t *testing.T, b Backend) {
+		b.failsAs(t, agent.Failed, "echo '"+NoFindings+"'; echo "+mock.Key+" >&2; kill -9 $$")
+	}},
+	{"huge line", func(t *testing.T, b Backend) { b.failsAs(t, agent.Failed, "exec cat /dev/zero") }},
+	{"no survivors", noSurvivors},
+}
+
+// Fake puts a shell script on PATH under a program's name, ahead of the real one.
+func Fake(t *testing.T, program, script string) {
+	t.Helper()
+	needProgram(t, program)
+	dir := t.TempDir()
+	WriteFile(t, filepath.Join(dir, program), "#!/bin/sh\n"+script+"\n")
+	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+}
+
+func needProgram(t *testing.T, program string) {
+	t.Helper()
+	if program == "" {
+		t.Skip("the agent starts no program")
+	}
+	if runtime.GOOS == "windows" {
+		t.Skip("the fake program is a shell script")
+	}
+}
+
+func (b Backend) failsAs(t *testing.T, kind agent.Kind, script string) {
+	t.Helper()
+	Fake(t, b.Program, script)
+	a, _ := b.open(t, mock.Key, answered)
+	_, err := run(t, a, Session(t, agent.Find))
+	WantFailure(t, err, kind, "")
+}
+
+func notInstalled(t *testing.T, b Backend) {
+	needProgram(t, b.Program)
+	t.Setenv("PATH", t.TempDir())
+	_, err := b.Open(t, mock.Start(t, mock.Script(answered)), mock.Key)
+	WantFailure(t, err, agent.Unusable, "not installed")
+}
+
+// noSurvivors has a program, its child and its grandchild all ignore SIGTERM.
+func noSurvivors(t *testing.T, b Backend) {
+	dir := t.TempDir()
+	Fake(t, b.Program, fmt.Sprintf(`trap '' TERM; sh -c 'sleep 300 & echo $PPID $$ $! >"$0"; wait' '%s/pids' & wait`, dir))
+	a, _ := b.open(t, mock.Key, answered)
+	interrupt(t, a, func() bool { return strings.HasSuffix(text(dir, "pids"), "\n") })
+	for pid := range strings.FieldsSeq(text(dir, "pids")) {
+		if !soon(5*time.Second, func() bool { return !alive(pid) }) {
+			t.Errorf("process %s outlived the session", pid)
+		}
+	}
+}
+
+// alive counts a zombie as dead, as nothing may be there to reap it.
+func alive(pid string) bool {
+	if runtime.GOOS == "linux" {
+		stat := text("/proc", pid+"/stat")
+		return stat != "" && !strings.Contains(stat, ") Z ")
+	}
+	state, err := exec.Command("ps", "-o", "stat=", "-p", pid).Output()
+	return err == nil && !strings.Contains(string(state), "Z")
+}

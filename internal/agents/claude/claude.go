@@ -6,8 +6,8 @@
 package claude
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"os"
 	"slices"
 	"strconv"
@@ -15,24 +15,23 @@ import (
 	"sync"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
-	"github.com/bugbot/bugbot/internal/agents/failure"
 	"github.com/bugbot/bugbot/internal/agents/program"
 	"github.com/bugbot/bugbot/internal/proc"
-	"github.com/bugbot/bugbot/internal/redact"
 )
 
 const (
-	name    = "claude"
-	install = "Install Claude Code with: npm install -g @anthropic-ai/claude-code"
-
-	// maxLine leaves room for the last event, which holds the answer twice, once escaped.
-	maxLine = 4 * agent.MaxAnswer
+	name = "claude"
 
 	// maxTurns ends a session that goes in circles.
 	maxTurns = "100"
 )
 
-var efforts = []string{"low", "medium", "high", "xhigh", "max"}
+var cli = program.CLI{
+	Name:    name,
+	Install: "Install Claude Code with: npm install -g @anthropic-ai/claude-code",
+	SignIn:  "Run `claude auth login`, or set a valid ANTHROPIC_API_KEY.",
+	Update:  "Run `claude update`.",
+}
 
 type claude struct {
 	path  string
@@ -41,7 +40,7 @@ type claude struct {
 
 // New returns the agent for the claude on PATH, without starting it.
 func New() (agent.Agent, error) {
-	path, err := program.Find(name, install)
+	path, err := program.Find(name, cli.Install)
 	if err != nil {
 		return nil, err
 	}
@@ -50,6 +49,15 @@ func New() (agent.Agent, error) {
 
 func (c claude) Info() agent.Info {
 	return agent.Info{Name: name, Login: c.login(), CanEdit: true, ReportsCost: true}
+}
+
+// Examine returns claude's version, and what would stop a session from starting.
+func (c claude) Examine(ctx context.Context) (string, error) {
+	version, err := cli.Version(ctx, c.path)
+	if err == nil {
+		_, err = readSettings()
+	}
+	return version, cmp.Or(err, cli.LoggedOut(c.login()))
 }
 
 func (c claude) Run(ctx context.Context, s agent.Session) (agent.Reply, error) {
@@ -72,29 +80,8 @@ func (c claude) Run(ctx context.Context, s agent.Session) (agent.Reply, error) {
 	}
 
 	env := environment(own)
-	events := &stream{dir: s.Dir, activity: s.Activity, mask: func(s string) string { return redact.With(env, s) }}
-	stdout, stderr := &program.Lines{Max: maxLine, Handle: events.read}, &proc.TailBuffer{}
-	exit, err := proc.Run(ctx, proc.Cmd{
-		Argv:   append([]string{c.path}, args...),
-		Dir:    s.Dir,
-		Env:    env,
-		Stdin:  strings.NewReader(inert(s.Prompt)),
-		Stdout: stdout,
-		Stderr: stderr,
-	})
-	stdout.Flush()
-
-	reply, failed := events.outcome(exit, string(stderr.Bytes()))
-	switch {
-	case err == nil:
-		return reply, failed
-	case errors.Is(err, program.ErrLongLine):
-		return reply, failure.TooLong(name)
-	case ctx.Err() != nil:
-		return reply, ctx.Err()
-	default:
-		return reply, &agent.Error{Kind: agent.Unusable, Message: err.Error(), Remedy: install}
-	}
+	cmd := proc.Cmd{Argv: append([]string{c.path}, args...), Dir: s.Dir, Env: env, Stdin: strings.NewReader(program.Inert(s.Prompt))}
+	return cli.Run(ctx, cmd, &stream{Journal: program.Journal{Dir: s.Dir, Activity: s.Activity, Env: env}})
 }
 
 func arguments(s agent.Session) ([]string, error) {
@@ -110,15 +97,12 @@ func arguments(s agent.Session) ([]string, error) {
 	if s.Model != "" {
 		args = append(args, "--model="+s.Model)
 	}
-	if effort := strings.ToLower(s.Effort); slices.Contains(efforts, effort) {
+	effort, err := cli.Effort(s.Effort, "low", "medium", "high", "xhigh", "max")
+	if err != nil {
+		return nil, err
+	}
+	if effort != "" {
 		args = append(args, "--effort="+effort)
-	} else if effort != "" {
-		// claude would only warn, and then spend at its default effort.
-		return nil, &agent.Error{
-			Kind:    agent.Unusable,
-			Message: "claude has no effort " + strconv.Quote(s.Effort),
-			Remedy:  "Use one of: " + strings.Join(efforts, ", ") + ".",
-		}
 	}
 	if s.MaxCost > 0 {
 		args = append(args, "--max-budget-usd", strconv.FormatFloat(s.MaxCost, 'f', -1, 64))
@@ -137,12 +121,4 @@ func environment(own settings) []string {
 		own.env,
 		[]string{"CLAUDE_CODE_DISABLE_ATTACHMENTS=1"}, // or an @path in reviewed code attaches that file
 	)
-}
-
-// inert keeps a prompt from being run as one of claude's slash commands.
-func inert(prompt string) string {
-	if strings.HasPrefix(strings.TrimSpace(prompt), "/") {
-		return "Task:\n" + prompt
-	}
-	return prompt
 }

@@ -1,20 +1,19 @@
 package claude
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/agents/contract"
 )
 
 const (
-	noFindings = `{"findings":[]}`
+	noFindings = contract.NoFindings
 	success    = `{"subtype":"success","is_error":false,"terminal_reason":"completed","structured_output":` + noFindings +
 		`,"total_cost_usd":0.25,"usage":{"input_tokens":1,"cache_read_input_tokens":20,"cache_creation_input_tokens":300,"output_tokens":7},"type":"result"}`
 )
@@ -36,30 +35,14 @@ func open(t *testing.T) agent.Agent {
 	return a
 }
 
-func write(t *testing.T, path, text string) {
-	t.Helper()
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o700)); err != nil {
-		t.Fatal(err)
-	}
-}
-
 func writeSettings(t *testing.T, text string) {
 	t.Helper()
-	write(t, filepath.Join(os.Getenv("HOME"), ".claude", "settings.json"), text)
+	contract.WriteFile(t, filepath.Join(os.Getenv("HOME"), ".claude", "settings.json"), text)
 }
 
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
-}
-
-func wantFailure(t *testing.T, err error, kind agent.Kind, says string) (retryAt time.Time) {
-	t.Helper()
-	e, ok := errors.AsType[*agent.Error](err)
-	if !ok || e.Kind != kind || e.Remedy == "" || !strings.Contains(e.Error(), says) {
-		t.Fatalf("got %#v, want kind %s with a remedy and the words %q", err, kind, says)
-	}
-	return e.RetryAt
 }
 
 // fake makes a shell script the claude on PATH, in a new HOME and with no login.
@@ -74,7 +57,7 @@ func fake(t *testing.T, script string) (agent.Agent, agent.Session) {
 		}
 	}
 	home := t.TempDir()
-	write(t, filepath.Join(home, name), "#!/bin/sh\n"+script+"\n")
+	contract.WriteFile(t, filepath.Join(home, name), "#!/bin/sh\n"+script+"\n")
 	t.Setenv("HOME", home)
 	t.Setenv("PATH", home+":/usr/bin:/bin")
 	return open(t), agent.Session{Task: agent.Task{Role: agent.Find}, Dir: t.TempDir()}
@@ -96,7 +79,7 @@ func TestProgramFailures(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			a, s := fake(t, tt.script)
 			_, err := a.Run(t.Context(), s)
-			wantFailure(t, err, tt.kind, tt.says)
+			contract.WantFailure(t, err, tt.kind, tt.says)
 		})
 	}
 }
@@ -116,7 +99,7 @@ func TestUnknownEffortSpendsNothing(t *testing.T) {
 	a, s := fake(t, `touch started`)
 	s.Effort = "extreme"
 	_, err := a.Run(t.Context(), s)
-	wantFailure(t, err, agent.Unusable, "xhigh")
+	contract.WantFailure(t, err, agent.Unusable, "xhigh")
 	if exists(filepath.Join(s.Dir, "started")) {
 		t.Error("claude was started")
 	}
@@ -141,7 +124,7 @@ func TestDamagedSettingsAreNamed(t *testing.T) {
 	a, s := fake(t, `echo '`+success+`'`)
 	writeSettings(t, `{"env":{"ANTHROPIC_BASE_URL":`)
 	_, err := a.Run(t.Context(), s)
-	wantFailure(t, err, agent.Unusable, "settings.json")
+	contract.WantFailure(t, err, agent.Unusable, "settings.json")
 }
 
 func TestLoginSaysWhoPays(t *testing.T) {

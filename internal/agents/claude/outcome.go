@@ -2,37 +2,28 @@ package claude
 
 import (
 	"cmp"
-	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agents/failure"
-	"github.com/bugbot/bugbot/internal/proc"
 )
 
-// outcome returns the reply of a finished session, with its failure if it had one.
-// Neither exit status 0 nor the subtype "success" proves that it had none.
-func (s *stream) outcome(exit int, stderr string) (agent.Reply, error) {
+// Outcome takes neither exit status 0 nor the subtype "success" as proof of success.
+func (s *stream) Outcome(exit int, stderr string) (agent.Reply, error) {
 	text := s.result.Get("result").Str
 	if answer := s.result.Get("structured_output"); answer.IsObject() {
 		text = answer.Raw
 	}
-	text, stderr = s.mask(text), s.mask(stderr)
-	reply := agent.Reply{
-		Text:  text[:min(len(text), agent.MaxAnswer)],
-		Log:   s.mask(string(s.log.Bytes())) + stderr,
-		Usage: s.spent(),
-	}
+	reply, whole := s.Reply(text, stderr, s.spent())
 	reason, stop := s.result.Get("terminal_reason").Str, s.result.Get("stop_reason").Str
 	switch {
 	case s.results == 0:
-		return reply, unfinished(exit, stderr)
+		return reply, cli.Unfinished(exit, s.Mask(stderr))
 	case s.results > 1:
 		return reply, failure.New(agent.Failed, "claude gave more than one result", "")
-	case len(text) > agent.MaxAnswer:
+	case !whole:
 		return reply, failure.TooLong(name)
 	case stop == "refusal":
 		return reply, failure.Of(agent.Refused, name, s.detail())
@@ -46,7 +37,7 @@ func (s *stream) outcome(exit int, stderr string) (agent.Reply, error) {
 		s.apiError != "", reason != "" && reason != "completed":
 		return reply, s.reported()
 	case exit != 0:
-		return reply, unfinished(exit, stderr)
+		return reply, cli.Unfinished(exit, s.Mask(stderr))
 	case strings.TrimSpace(text) == "":
 		return reply, failure.Empty(name, "")
 	}
@@ -55,7 +46,7 @@ func (s *stream) outcome(exit int, stderr string) (agent.Reply, error) {
 
 // detail is claude's own account of its failure.
 func (s *stream) detail() string {
-	return s.mask(cmp.Or(s.result.Get("errors.0").Str, s.result.Get("result").Str, s.result.Get("terminal_reason").Str))
+	return s.Mask(cmp.Or(s.result.Get("errors.0").Str, s.result.Get("result").Str, s.result.Get("terminal_reason").Str))
 }
 
 var kindOfAPIError = map[string]agent.Kind{
@@ -85,30 +76,12 @@ func (s *stream) reported() *agent.Error {
 	if kind == agent.Throttled && s.limited && s.apiError == "rate_limit" {
 		kind = agent.Quota
 	}
-	e := failure.Of(kind, name, s.detail())
+	e := cli.Failure(kind, s.detail())
 	switch {
 	case kind == agent.Quota && s.limited:
 		e.RetryAt = s.resetAt
-	case kind == agent.Login:
-		e.Remedy = "Run `claude auth login`, or set a valid ANTHROPIC_API_KEY."
 	case kind == agent.Unusable:
 		e.Remedy = "Check --model, and ANTHROPIC_BASE_URL if you use a gateway."
 	}
 	return e
-}
-
-var unknownFlag = regexp.MustCompile(`(?i)unknown option.*|option '--.* is invalid.*`)
-
-// unfinished classifies a session that ended without reporting why.
-func unfinished(exit int, stderr string) *agent.Error {
-	if complaint := unknownFlag.FindString(stderr); complaint != "" {
-		e := failure.New(agent.Unusable, "this version of claude lacks an option that bugbot needs", complaint)
-		e.Remedy = "Run `claude update`."
-		return e
-	}
-	detail := proc.Tail(stderr, 3)
-	if kind := failure.Classify(0, detail); kind != agent.Failed {
-		return failure.Of(kind, name, detail)
-	}
-	return failure.New(agent.Failed, fmt.Sprintf("claude did not finish its session (exit status %d)", exit), detail)
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,8 +11,6 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/pretty"
 	"github.com/tidwall/sjson"
-
-	"github.com/bugbot/bugbot/bugbot/agent"
 )
 
 // keptSettings say how to reach a model, which one, and what it must not read.
@@ -48,12 +45,7 @@ func readSettings() (settings, error) {
 		own, err = parseSettings(data)
 	}
 	if err != nil {
-		// Going on without them could send the code to another service than the user's gateway.
-		return settings{}, &agent.Error{
-			Kind:    agent.Unusable,
-			Message: fmt.Sprintf("read claude's settings in %s: %v", path, err),
-			Remedy:  "Correct that file; it may say which login and gateway to use.",
-		}
+		return settings{}, cli.BadSettings(path, err)
 	}
 	return own, nil
 }

@@ -2,51 +2,36 @@ package claude
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
-	"github.com/bugbot/bugbot/internal/proc"
+	"github.com/bugbot/bugbot/internal/agents/program"
 )
-
-const maxActivity = 100
 
 // A stream gathers what matters from the events of one session.
 type stream struct {
-	dir      string
-	activity func(string)        // may be nil
-	mask     func(string) string // removes secrets
+	program.Journal
 
-	result   gjson.Result    // the closing event
-	results  int             // how many of those came
-	apiError string          // the class of error on the last assistant event
-	limited  bool            // a subscription limit turned a request down
-	resetAt  time.Time       // when that limit ends
-	message  string          // the id of the last message counted in usage
-	usage    agent.Usage     // so far, for a session that never closes
-	log      proc.TailBuffer // activity, and lines that are no events
+	result   gjson.Result // the closing event
+	results  int          // how many of those came
+	apiError string       // the class of error on the last assistant event
+	limited  bool         // a subscription limit turned a request down
+	resetAt  time.Time    // when that limit ends
+	message  string       // the id of the last message counted in usage
+	usage    agent.Usage  // so far, for a session that never closes
 }
 
-// read takes one line of output. Unknown events are ignored, as new versions add them.
-func (s *stream) read(line []byte) {
-	// Unlike gjson's check, this one limits the depth of nesting.
-	if !json.Valid(line) {
-		fmt.Fprintf(&s.log, "%.2000s\n", line)
-		return
-	}
-	event := gjson.ParseBytes(line)
+func (s *stream) Read(line []byte) {
+	event := s.Event(line)
 	switch event.Get("type").Str {
 	case "assistant":
 		s.apiError = event.Get("error").Str
 		s.readMessage(event.Get("message"))
 	case "system":
 		if event.Get("subtype").Str == "api_retry" {
-			s.tell("Retrying after " + cmp.Or(event.Get("error").Str, "an error"))
+			s.Tell("Retrying after " + cmp.Or(event.Get("error").Str, "an error"))
 		}
 	case "rate_limit_event":
 		info := event.Get("rate_limit_info")
@@ -71,22 +56,10 @@ func (s *stream) readMessage(message gjson.Result) {
 	for _, call := range message.Get(`content.#(type=="tool_use")#`).Array() {
 		tool, input := call.Get("name").Str, call.Get("input")
 		if tool == "StructuredOutput" {
-			s.tell("Answering")
+			s.Tell("Answering")
 			continue
 		}
-		target := cmp.Or(input.Get("file_path").Str, input.Get("pattern").Str)
-		if rel, err := filepath.Rel(s.dir, target); err == nil && filepath.IsLocal(rel) {
-			target = filepath.ToSlash(rel)
-		}
-		s.tell(tool + " " + target)
-	}
-}
-
-func (s *stream) tell(activity string) {
-	activity = fmt.Sprintf("%.*s", maxActivity, strings.Join(strings.Fields(s.mask(activity)), " "))
-	fmt.Fprintln(&s.log, activity)
-	if s.activity != nil {
-		s.activity(activity)
+		s.TellTool(tool, cmp.Or(input.Get("file_path").Str, input.Get("pattern").Str))
 	}
 }
 
@@ -103,7 +76,7 @@ func (s *stream) spent() agent.Usage {
 }
 
 func tokens(usage gjson.Result) agent.Usage {
-	count := func(key string) int { return int(min(max(usage.Get(key).Int(), 0), 1<<29)) }
+	count := func(key string) int { return program.Tokens(usage.Get(key)) }
 	return agent.Usage{
 		InputTokens:  count("input_tokens") + count("cache_read_input_tokens") + count("cache_creation_input_tokens"),
 		OutputTokens: count("output_tokens"),

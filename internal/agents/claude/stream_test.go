@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/agents/contract"
 	"github.com/bugbot/bugbot/internal/agents/program"
 )
 
@@ -17,15 +18,15 @@ const (
 
 // play feeds output to a stream in pieces of the given size, as if claude then exited with 0.
 func play(output string, size int, activity func(string)) (agent.Reply, error) {
-	s := &stream{dir: "/copy", activity: activity, mask: func(s string) string { return s }}
-	lines := &program.Lines{Max: maxLine, Handle: s.read}
+	s := &stream{Journal: program.Journal{Dir: "/copy", Activity: activity}}
+	lines := &program.Lines{Max: program.MaxLine, Handle: s.Read}
 	for piece := range slices.Chunk([]byte(output), size) {
 		if _, err := lines.Write(piece); err != nil {
 			return agent.Reply{}, err
 		}
 	}
 	lines.Flush()
-	return s.outcome(0, "")
+	return s.Outcome(0, "")
 }
 
 func apiFailure(class, status, text string) string {
@@ -62,7 +63,7 @@ func TestFailuresInTheStream(t *testing.T) {
 	for _, tt := range failures {
 		t.Run(tt.name, func(t *testing.T) {
 			_, err := play(tt.output, 4096, nil)
-			if at := wantFailure(t, err, tt.kind, tt.says); (at.Unix() == 1798185084) != (tt.kind == agent.Quota) {
+			if at := contract.WantFailure(t, err, tt.kind, tt.says).RetryAt; (at.Unix() == 1798185084) != (tt.kind == agent.Quota) {
 				t.Errorf("RetryAt = %v", at)
 			}
 		})
@@ -90,7 +91,7 @@ func TestUnfinishedSessionKeepsItsTokens(t *testing.T) {
 
 func TestLongAnswerIsRefused(t *testing.T) {
 	reply, err := play(result(`"result":"`+strings.Repeat("x", agent.MaxAnswer+1)+`"`), 1<<16, nil)
-	wantFailure(t, err, agent.Failed, "4 MB")
+	contract.WantFailure(t, err, agent.Failed, "4 MB")
 	if len(reply.Text) > agent.MaxAnswer {
 		t.Errorf("kept %d bytes", len(reply.Text))
 	}

@@ -3,14 +3,12 @@
 package command
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/proc"
@@ -78,13 +76,5 @@ func TestFailures(t *testing.T) {
 		if !strings.HasPrefix(reply.Text, tt.keeps) || len(reply.Text) > agent.MaxAnswer || strings.Contains(fmt.Sprint(reply), "hidden-value") {
 			t.Errorf("%s: reply %.80q, log %q", tt.script, reply.Text, reply.Log)
 		}
-	}
-}
-
-func TestHangEndsWithTheContext(t *testing.T) {
-	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-	defer cancel()
-	if _, err := open(t, "sleep", "20").Run(ctx, agent.Session{Dir: t.TempDir()}); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("err = %v", err)
 	}
 }

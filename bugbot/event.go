@@ -107,7 +107,15 @@ type Plan struct {
 
 	Agents []PlannedAgent `json:"agents"`
 	Replay bool           `json:"replay,omitempty"`
-	Tests  []string       `json:"tests"` // the commands; NoTests if waived; empty if none was found
+	Tests  []string       `json:"tests"`           // the commands; NoTests if waived; empty if none was found
+	Tools  []PlannedTool  `json:"tools,omitempty"` // only in a dry run
+}
+
+// A PlannedTool is a linter or a test command that a run would use.
+type PlannedTool struct {
+	Name    string `json:"name"`
+	Tests   bool   `json:"tests,omitempty"`
+	Missing string `json:"missing,omitempty"` // how to get it, if it is not installed
 }
 
 // A PlannedBatch is some files and the angles that they are due.

@@ -100,9 +100,12 @@ func (p *pass) counts(f *state.Finding) bool {
 	if p.view.Base != nil && f.LintOnly() && f.Live() && !p.changedLine()(f.File, f.Line) {
 		return false
 	}
-	return touches(f, func(file string) bool {
+	changed := func(file string) bool {
 		_, found := slices.BinarySearch(p.selection.Changed, file)
 		return found
+	}
+	return touches(f, changed) || slices.ContainsFunc(f.Attempts, func(a state.Attempt) bool {
+		return a.Applied && !a.Undone && a.Test != nil && slices.ContainsFunc(a.Test.Files, changed)
 	})
 }
 

@@ -43,6 +43,9 @@ func (p *pass) outline(round int) Plan {
 		}
 		plan.Agents = append(plan.Agents, planned)
 	}
+	if p.DryRun {
+		plan.Tools = p.tools()
+	}
 	if p.PatchOnly {
 		plan.NoFix = "only the patch is asked for"
 	}

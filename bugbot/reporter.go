@@ -16,6 +16,7 @@ type reporter struct {
 	mu      sync.Mutex
 	events  func(Event)
 	pool    *session.Pool // nil until there is one
+	done    int           // sessions reported as finished
 	pending int           // planned sessions that the pool has not been given yet
 }
 
@@ -27,18 +28,21 @@ func (r *reporter) emit(e Event) {
 	defer r.mu.Unlock()
 	e.Version, e.Time = EventVersion, time.Now()
 	if e.Kind == SessionStarted || e.Kind == SessionFinished {
-		e.Progress = r.progress()
+		e.Progress = r.progress(e.Kind == SessionFinished)
 	}
 	r.events(e)
 }
 
-func (r *reporter) progress() *Progress {
+func (r *reporter) progress(finished bool) *Progress {
 	sessions, spend := r.pool.Load()
-	p := &Progress{Done: spend.Sessions, Total: sessions + r.pending, Cost: spend.Cost}
+	if finished { // several sessions may have ended by now, and each has its own line to come
+		r.done = min(r.done+1, spend.Sessions)
+	}
+	p := &Progress{Done: r.done, Total: sessions + r.pending, Cost: spend.Cost}
 	p.Total = max(p.Done, min(p.Total, sessions+r.pool.Room()))
 	if p.Done > 0 {
 		waves := math.Ceil(float64(p.Total-p.Done) / float64(r.pool.Jobs))
-		p.SecondsLeft = math.Round(waves * spend.Seconds / float64(p.Done))
+		p.SecondsLeft = math.Round(waves * spend.Seconds / float64(spend.Sessions))
 	}
 	return p
 }

@@ -12,7 +12,8 @@ import (
 )
 
 func commands() []*cli.Command {
-	return []*cli.Command{runCommand(), stateCommand(), checkCommand(), fixCommand(), undoCommand(), huntCommand(), demoCommand(), anglesCommand(), versionCommand()}
+	return []*cli.Command{runCommand(), stateCommand(), checkCommand(), fixCommand(), undoCommand(), huntCommand(), demoCommand(),
+		doctorCommand(), anglesCommand(), versionCommand()}
 }
 
 func execute(ctx context.Context, args []string, s streams) error {

@@ -62,11 +62,17 @@ func verdictFlags() []cli.Flag {
 	}
 }
 
-func agentFlags() []cli.Flag {
+// connectionFlags say which agent to ask.
+func connectionFlags() []cli.Flag {
 	return []cli.Flag{
 		texts(forAgent, "agent", "ask `AGENT`: claude, cmd:COMMAND, replay:DIR or none (default: the first installed)"),
 		text(forAgent, "model", "the agent's `MODEL`"),
 		text(forAgent, "effort", "the model's reasoning `LEVEL`, such as low or high"),
+	}
+}
+
+func agentFlags() []cli.Flag {
+	return flags(connectionFlags(), []cli.Flag{
 		text(forAgent, "jobs", "hold `N` sessions at a time (default: 4)"),
 		text(forAgent, "max-sessions", "stop after `N` sessions (default: the plan plus 100)"),
 		text(forAgent, "max-cost", "start no session once `DOLLARS` are spent"),
@@ -76,7 +82,7 @@ func agentFlags() []cli.Flag {
 		text(forReview, "seed", "shuffle the files by `NUMBER` (default: random)"),
 		toggle(forReview, "no-prepass", "do not run the linters"),
 		toggle(forReview, "dry-run", "print the plan; spend and change nothing"),
-	}
+	})
 }
 
 func angleFlags() []cli.Flag {

@@ -80,8 +80,39 @@ func agentOptions(c *cli.Context) (bugbot.Options, error) {
 	if c.IsSet("agent") {
 		specs = c.StringSlice("agent")
 	}
-	o.Agents, err = newAgents(c, specs)
+	if o.Agents, err = newAgents(c, specs); err != nil || len(o.Agents) == 0 {
+		return o, err
+	}
+	o.Roles, err = castings(c, user.Roles, specs, o.Agents)
 	return o, err
+}
+
+// castings returns the roles of the user's settings. An agent named by a flag takes
+// them all, so that no other is asked, or paid, than the one that the user just named.
+func castings(c *cli.Context, roles map[agent.Role]config.Casting, specs []string, agents []agent.Agent) (map[agent.Role]bugbot.Casting, error) {
+	made := map[string][]agent.Agent{}
+	if len(specs) == len(agents) {
+		for i, spec := range specs {
+			made[spec] = agents[i : i+1]
+		}
+	}
+	cast := map[agent.Role]bugbot.Casting{}
+	for role, r := range roles {
+		casting := bugbot.Casting{Model: r.Model, Effort: r.Effort}
+		if _, known := made[r.Agent]; r.Agent != "" && !known && !c.IsSet("agent") {
+			var err error
+			if made[r.Agent], err = newAgents(c, []string{r.Agent}); err != nil {
+				return nil, err
+			}
+		}
+		if own := made[r.Agent]; len(own) > 0 {
+			casting.Agent = own[0]
+		} else if r.Agent != "" {
+			continue // its model is named for an agent that this run does not have
+		}
+		cast[role] = casting
+	}
+	return cast, nil
 }
 
 // newAgents leaves out an agent that is not installed, and says so: the run can still lint, and ends INCOMPLETE.

@@ -97,6 +97,9 @@ type Case struct {
 // Text returns the prompt for a role.
 func (c Case) Text(role agent.Role) (string, error) { return render(string(role), c) }
 
+// Probe returns the smallest prompt that shows whether an agent answers.
+func Probe() (string, error) { return render("probe", nil) }
+
 // Retry returns what is added to a prompt whose first answer failed for this reason.
 func Retry(reason string) (string, error) { return render("retry", reason) }
 

@@ -3,6 +3,8 @@ package regress
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/bugbot/bugbot/internal/proc"
@@ -43,6 +45,9 @@ func (s Suite) Run(ctx context.Context, root string, env []string, required []st
 
 	t.options.Strict = true
 	for _, r := range required {
+		if i := slices.IndexFunc(r.Files, func(file string) bool { _, err := os.Stat(filepath.Join(root, file)); return err != nil }); i >= 0 && !t.reported(r) {
+			t.broken(fmt.Sprintf("the regression test %s is missing; restore it, or say that its bug needs none with `bugbot state resolve ID`", r.Files[i]), "")
+		}
 		if t.Status == "" && !t.reported(r) {
 			result, err := t.run(ctx, testrun.Command{Argv: r.Argv, Dir: r.Dir})
 			if err != nil {

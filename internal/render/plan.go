@@ -38,6 +38,18 @@ func (p *Printer) Plan(plan *bugbot.Plan) {
 		p.field("Limits", fmt.Sprintf("%d at a time, %s at most; seed %d", plan.Jobs, caps, plan.Seed))
 	}
 	p.field("Agent", agents(plan))
+	var linters []string
+	for _, t := range plan.Tools {
+		if t.Tests {
+			continue
+		}
+		if linters = append(linters, t.Name); t.Missing != "" {
+			linters[len(linters)-1] += " (not installed)"
+		}
+	}
+	if len(linters) > 0 {
+		p.field("Linters", strings.Join(linters, ", "))
+	}
 	switch {
 	case len(plan.Agents) == 0:
 	case plan.NoFix != "":

@@ -62,7 +62,9 @@ func (p *project) begin(ctx context.Context) (_ *run, err error) {
 	err = r.adopt(ps, func(s *state.State) {
 		number = s.LastRun.Number + 1
 		record := r.record(ps, number)
-		record.Extra = s.LastRun.Extra
+		if record.Extra = s.LastRun.Extra; p.command != CommandRun && number > 1 { // only a run sets the terms of a check
+			record.Verify, record.Strict, record.TestKey = s.LastRun.Verify, s.LastRun.Strict, cmp.Or(record.TestKey, s.LastRun.TestKey)
+		}
 		s.LastRun = record
 		p.remember(s, view)
 	})

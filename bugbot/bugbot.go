@@ -52,6 +52,7 @@ type Verify string
 // The ways to judge.
 const (
 	VerifyReferee Verify = "referee" // a skeptic, then a referee; the default
+	VerifyVote    Verify = "vote"    // up to five voters, of whom two can refute
 	VerifyNone    Verify = "none"    // by consensus alone
 )
 
@@ -119,10 +120,11 @@ type Command string
 
 // The commands.
 const (
-	CommandRun   Command = "run"
-	CommandCheck Command = "check"
-	CommandFix   Command = "fix"
-	CommandHunt  Command = "hunt"
+	CommandRun    Command = "run"
+	CommandCheck  Command = "check"
+	CommandFix    Command = "fix"
+	CommandReview Command = "review"
+	CommandHunt   Command = "hunt"
 )
 
 // A Result is how the code stands when a command ends.
@@ -139,14 +141,16 @@ type Result struct {
 	Fixes []FixResult `json:"fixes,omitempty"` // in the order in which they ended
 	Patch string      `json:"patch,omitempty"` // with Options.PatchOnly, all the fixes as `git apply` reads them
 
+	Review *ReviewReport `json:"review,omitempty"`
+
 	State *state.State `json:"-"` // all of it, brought up to date with the code
 	Root  string       `json:"-"` // the top of the repository
 }
 
 func (o *Options) check() error {
 	switch {
-	case !slices.Contains([]Verify{"", VerifyReferee, VerifyNone}, o.Verify):
-		return fmt.Errorf("%q is no way to verify findings\nUse referee or none.", o.Verify)
+	case !slices.Contains([]Verify{"", VerifyReferee, VerifyVote, VerifyNone}, o.Verify):
+		return fmt.Errorf("%q is no way to verify findings\nUse referee, vote or none.", o.Verify)
 	case o.Jobs < 0 || o.MaxSessions < 0 || o.MaxFixes < 0 || !(o.MaxCost >= 0) || o.Timeout < 0:
 		return errors.New("jobs, caps and time limits cannot be negative")
 	case o.Exhaustive && len(o.Angles) > 0:

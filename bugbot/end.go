@@ -37,6 +37,9 @@ func (r *run) end(ctx context.Context, cause error) (*Result, error) {
 	if r.PatchOnly && r.shop != nil {
 		result.Patch = r.shop.Accepted().Diff()
 	}
+	if r.conclude != nil {
+		r.conclude(result)
+	}
 	r.emit(Event{Kind: Finished, Result: result})
 	if cause != nil {
 		return result, ctx.Err()
@@ -48,7 +51,7 @@ func (r *run) end(ctx context.Context, cause error) (*Result, error) {
 func (r *run) why(ctx context.Context, cause error, g state.Gates) string {
 	failures := r.pool.Failures(agent.Find)
 	if len(g.Findings.ForJudge) > 0 {
-		failures = append(failures, r.pool.Failures(agent.Skeptic, agent.Referee)...)
+		failures = append(failures, r.pool.Failures(judgingRoles...)...)
 	}
 	switch stop := r.pool.Stopped(); {
 	case cause != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):

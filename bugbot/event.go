@@ -79,6 +79,7 @@ type Progress struct {
 // A Plan is what a run is about to do.
 type Plan struct {
 	Command    Command `json:"command"`
+	Recipe     Recipe  `json:"recipe,omitempty"`
 	Repository string  `json:"repository"` // the name of its folder
 	Branch     string  `json:"branch,omitempty"`
 	Commit     string  `json:"commit,omitempty"`

@@ -23,12 +23,13 @@ const maxLints = 60
 // A finder is one find session to be held.
 type finder struct {
 	iteration
-	rank   int
-	lints  []string
-	known  []string            // other finders' results; a session that is shown any earns no hit
-	single bool                // ask for the one worst bug
-	credit func(*state.State)  // records the coverage that a sound answer earns
-	found  func(intake.Change) // is told what each report did
+	rank      int
+	lints     []string
+	known     []string            // other finders' results; a session that is shown any earns no hit
+	piecemeal bool                // it may give its findings one at a time
+	single    bool                // ask for the one worst bug
+	credit    func(*state.State)  // records the coverage that a sound answer earns
+	found     func(intake.Change) // is told what each report did
 }
 
 // find returns the job for a finder.
@@ -57,7 +58,11 @@ func (r *run) find(p *pass, f finder) session.Job {
 			return task, text, err
 		},
 		Read: func(a session.Answer) (session.Reading, error) {
-			parsed, unusable := answer.ParseFindings(a.Text)
+			parse := answer.ParseFindings
+			if f.piecemeal {
+				parse = answer.ParseFindingLines
+			}
+			parsed, unusable := parse(a.Text)
 			reports, unsound := p.intake().Check(parsed, a.Dir, files)
 			origin := intake.Origin{Session: a.Session, Angle: f.angle.Name, Agent: a.Agent, Files: files, Told: len(f.known) > 0}
 			var changes []intake.Change

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/bugbot/bugbot/internal/agents"
 	"github.com/bugbot/bugbot/internal/session"
 	"github.com/bugbot/bugbot/state"
 )
@@ -26,50 +25,17 @@ type FixResult struct {
 // Fix proves and fixes the findings with these ids or addresses, or with none given, the
 // blockers in scope. It does not recheck the fixes; [Run] does. Result.Passed says whether all were fixed.
 func Fix(ctx context.Context, o Options, refs ...string) (*Result, error) {
-	return editing(ctx, o, CommandFix, func(r *run, ctx context.Context) error { return r.fixChosen(ctx, refs) }, func(p *pass, s *state.State) (Plan, error) {
+	return oneShot(ctx, o, CommandFix, func(r *run, ctx context.Context) error { return r.fixChosen(ctx, refs) }, func(p *pass, s *state.State) (Plan, error) {
 		ids, err := p.chosen(s, refs)
 		return p.planFixes(len(ids)), err
-	})
-}
-
-// editing runs a command whose whole purpose is to change the code.
-func editing(ctx context.Context, o Options, command Command, stages func(*run, context.Context) error, plan func(*pass, *state.State) (Plan, error)) (*Result, error) {
-	p, err := openProject(ctx, o)
-	if err != nil {
-		return nil, err
-	}
-	defer p.repo.Close()
-	p.command = command
-	if why := p.cannotFix(); why != "" && len(p.Agents) > 0 {
-		return nil, fmt.Errorf("nothing can be fixed, as %s\nUse `bugbot run` to review without fixing.", why)
-	}
-	// A wrong id is wrong usage, and must not count as a run.
-	s, ps, err := p.inspect(ctx, false)
-	if err != nil {
-		return nil, err
-	}
-	planned, err := plan(ps, s)
-	if err != nil {
-		return nil, err
-	}
-	if p.DryRun {
-		(&reporter{events: p.Events}).announce(ps, planned)
-		return ps.result(s), nil
-	}
-	return p.hold(ctx, func(r *run, ctx context.Context) error {
-		r.pool.Allow(planned.MaxSessions)
-		r.announce(r.current(), planned)
-		if len(r.Agents) == 0 && planned.ToFix+planned.FindSessions > 0 {
-			r.unfinished = "no agent is connected\n" + agents.HowToConnect
-			return nil
-		}
-		return stages(r, ctx)
-	})
+	}, nil)
 }
 
 // cannotFix returns why the code is to be left alone, or "".
 func (p *project) cannotFix() string {
 	switch s := p.Scope; {
+	case p.command == CommandReview:
+		return "a review only reads"
 	case p.CI:
 		return "--ci changes no code"
 	case s.Staged || s.Range != "" || s.Branch != "":

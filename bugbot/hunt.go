@@ -25,14 +25,14 @@ func Hunt(ctx context.Context, o Options, rounds int) (*Result, error) {
 		return nil, fmt.Errorf("a hunt cannot have %d rounds\nGive --rounds a number from 1 to %d.", rounds, MaxHuntRounds)
 	}
 	o.MaxFixes = cmp.Or(o.MaxFixes, rounds)
-	return editing(ctx, o, CommandHunt, func(r *run, ctx context.Context) error { return r.hunt(ctx, rounds) }, func(p *pass, _ *state.State) (Plan, error) {
+	return oneShot(ctx, o, CommandHunt, func(r *run, ctx context.Context) error { return r.hunt(ctx, rounds) }, func(p *pass, _ *state.State) (Plan, error) {
 		plan := p.planFixes(rounds)
 		plan.FindSessions = rounds
 		if p.MaxSessions == 0 {
 			plan.MaxSessions += rounds
 		}
 		return plan, nil
-	})
+	}, nil)
 }
 
 func (r *run) hunt(ctx context.Context, rounds int) error {

@@ -15,6 +15,9 @@ import (
 // judgingPerBatch is what is set aside for a batch's findings: a match, a skeptic and a referee.
 const judgingPerBatch = 3
 
+// votesPerBatch is how many findings a batch is expected to put to a vote.
+const votesPerBatch = 4
+
 // A work is a batch with the number of find sessions that it is due.
 type work struct {
 	batch.Batch
@@ -78,6 +81,9 @@ func (p *pass) plan(s *state.State, round int) (Plan, []work) {
 			}
 		}
 		plan.JudgeSessions = judgingPerBatch*len(works) + 2*judge.Groups(plan.ToJudge)
+	}
+	if p.Verify == VerifyVote {
+		plan.JudgeSessions = judge.Voters * (votesPerBatch*len(works) + plan.ToJudge)
 	}
 	plan.MaxSessions = cmp.Or(p.MaxSessions, plan.FindSessions+plan.JudgeSessions+sessionsPerFix*plan.ToFix+spareSessions)
 	return plan, works

@@ -28,6 +28,9 @@ type project struct {
 	replay         bool
 	testKey        string // in a check, the test command that the last run was given
 
+	automatic bool // the scope is everything, though nobody asked for that
+	unchanged bool // and that is because nothing differs from the default branch
+
 	request   workspace.Request
 	config    config.Repo
 	catalogue *angles.Catalogue
@@ -80,6 +83,9 @@ func (p *project) settle(ctx context.Context, choices map[string]state.Choice) (
 	kept := choices[p.choiceKey()]
 	if p.bare() && !p.CI {
 		p.request.All, p.request.Base, p.request.Fallback = kept.All, kept.Base, kept.Fallback
+		if p.command == CommandReview && (kept.Automatic || !kept.All) { // a quick look is at what differs now
+			p.request.All, p.request.Fallback = false, ""
+		}
 	}
 	view, err := p.repo.Resolve(ctx, p.request)
 	if err != nil && p.request.Base != s.Base {
@@ -89,6 +95,8 @@ func (p *project) settle(ctx context.Context, choices map[string]state.Choice) (
 		return nil, err
 	}
 	if p.bare() && view.Base == nil {
+		p.automatic = kept.Automatic || !p.request.All
+		p.unchanged = !p.request.All && p.commit != ""
 		p.request.All = true // so that an edit does not shrink the scope to itself
 	}
 	if p.CI {
@@ -112,9 +120,9 @@ func (p *project) choiceKey() string { return cmp.Or(p.branch, "HEAD") }
 // remember stores the scope for later bare commands on this branch.
 func (p *project) remember(s *state.State, view *workspace.View) {
 	switch r := p.request; {
-	case p.CI || !p.repo.Git || len(r.Paths) > 0:
+	case p.CI || !p.repo.Git || len(r.Paths) > 0 || p.command == CommandReview && p.bare():
 	case r.All || r.Base != "":
-		s.Scopes[p.choiceKey()] = state.Choice{All: r.All, Base: r.Base, Extra: s.Scopes[p.choiceKey()].Extra}
+		s.Scopes[p.choiceKey()] = state.Choice{All: r.All, Automatic: p.automatic, Base: r.Base, Extra: s.Scopes[p.choiceKey()].Extra}
 	case p.bare():
 		s.Scopes[p.choiceKey()] = state.Choice{Fallback: view.BaseCommit, Extra: s.Scopes[p.choiceKey()].Extra}
 	}

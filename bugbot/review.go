@@ -74,7 +74,7 @@ func (r *run) review(ctx context.Context, p *pass, works []work, rejudge bool) e
 func (r *run) newBench(p *pass, rejudge bool) *judge.Bench {
 	return &judge.Bench{
 		Pool: r.pool, Store: r.store, Intake: p.intake(), Conventions: p.conventions(),
-		Change: p.change(), Rejudge: rejudge, Report: r.finding,
+		Change: p.change(), Rejudge: rejudge, Vote: r.Verify == VerifyVote, Report: r.finding,
 	}
 }
 

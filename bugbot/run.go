@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/bugbot/bugbot/internal/agents"
 	"github.com/bugbot/bugbot/internal/patch"
 	"github.com/bugbot/bugbot/internal/prompt"
 	"github.com/bugbot/bugbot/internal/words"
@@ -32,8 +31,9 @@ type run struct {
 	shelf *patch.Shelf
 	repairs
 
-	unfinished string // why the run did less than it was asked to
-	succeeded  bool   // for a command that gives no verdict
+	unfinished string        // why the run did less than it was asked to
+	succeeded  bool          // for a command that gives no verdict
+	conclude   func(*Result) // if not nil, has the last word on the result
 }
 
 // Run reviews the scope, fixes its blockers and rechecks the fixes, until the verdict is known
@@ -119,7 +119,7 @@ func (r *run) round(ctx context.Context, number int) error {
 		r.pool.Allow(plan.FindSessions + plan.JudgeSessions)
 	}
 	r.announce(p, plan)
-	agreed := plan.FindSessions <= ConfirmAbove || r.MaxSessions > 0 || len(r.Agents) == 0 || r.Confirm != nil && r.Confirm(plan)
+	agreed := r.agreed(plan)
 
 	broken, err := r.lint(ctx, p, p.files())
 	switch {
@@ -131,8 +131,7 @@ func (r *run) round(ctx context.Context, number int) error {
 	case r.unfinished != "":
 		return nil
 	case !agreed:
-		r.unfinished = fmt.Sprintf("%s need your consent, and none was started\nPass --max-sessions N to run whole batches up to N sessions, or name a smaller scope.",
-			words.Count(plan.FindSessions, "find session"))
+		r.unfinished = needsConsent(plan)
 		return nil
 	case len(r.Agents) == 0:
 		return r.withoutAgent(p, len(works))
@@ -148,10 +147,20 @@ func (r *run) round(ctx context.Context, number int) error {
 	return r.review(ctx, p, works, r.Rejudge && number == 1)
 }
 
+// agreed reports whether a plan is small, capped by the user, or confirmed.
+func (r *run) agreed(plan Plan) bool {
+	return plan.FindSessions <= ConfirmAbove || r.MaxSessions > 0 || len(r.Agents) == 0 || r.Confirm != nil && r.Confirm(plan)
+}
+
+func needsConsent(plan Plan) string {
+	return fmt.Sprintf("%s need your consent, and none was started\nPass --max-sessions N to run whole batches up to N sessions, or name a smaller scope.",
+		words.Count(plan.FindSessions, "find session"))
+}
+
 func (r *run) withoutAgent(p *pass, batches int) error {
 	return r.store.View(func(s *state.State) {
 		if batches > 0 || len(p.findingsGate(p.inScope(s)).ForJudge) > 0 {
-			r.unfinished = "no agent is connected\n" + agents.HowToConnect
+			r.unfinished = noAgent
 		}
 	})
 }

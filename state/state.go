@@ -71,10 +71,11 @@ type Run struct {
 
 // A Choice is the scope that a command with no scope of its own takes on one branch.
 type Choice struct {
-	All      bool   `json:"all,omitzero"`
-	Base     string `json:"base,omitzero"`     // the revision given with --base
-	Fallback string `json:"fallback,omitzero"` // the commit that the automatic scope last compared with
-	Extra    Extra  `json:",embed"`
+	All       bool   `json:"all,omitzero"`
+	Automatic bool   `json:"automatic,omitzero"` // All was chosen because nothing differed, not by a person
+	Base      string `json:"base,omitzero"`      // the revision given with --base
+	Fallback  string `json:"fallback,omitzero"`  // the commit that the automatic scope last compared with
+	Extra     Extra  `json:",embed"`
 }
 
 // A Review records the angles that have seen one version of a file, whole or as a change.

@@ -44,6 +44,8 @@ const (
 	Skeptic Role = "skeptic" // try to refute Findings
 	Referee Role = "referee" // rule on Findings, having heard the skeptic
 	Vote    Role = "vote"    // try to refute one finding, as one of several voters
+	Plan    Role = "plan"    // write a plan for fixing Findings
+	Critic  Role = "critic"  // approve such a plan, or not
 	Prove   Role = "prove"   // write a test that fails because of a finding
 	Fix     Role = "fix"     // change production code so that the test passes
 )

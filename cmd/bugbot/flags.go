@@ -58,7 +58,7 @@ func verdictFlags() []cli.Flag {
 	return []cli.Flag{
 		verifyFlag(), testFlag(),
 		toggle(forReview, "strict", "put every edit through all the angles, never a recheck"),
-		toggle(forScope, "allow-empty", "pass when there is nothing to review and the tests pass"),
+		allowEmptyFlag(),
 	}
 }
 
@@ -94,9 +94,13 @@ func angleFlags() []cli.Flag {
 }
 
 func verifyFlag() cli.Flag {
-	return text(forReview, "verify", "judge findings by `METHOD`: referee (default) or none")
+	return text(forReview, "verify", "judge findings by `METHOD`: referee (default), vote or none")
 }
 
 func testFlag() cli.Flag {
 	return texts(forReview, "test", "run the tests with `CMD`, or waive them with \"none\"")
+}
+
+func allowEmptyFlag() cli.Flag {
+	return toggle(forScope, "allow-empty", "pass when there is nothing to review, unless a test fails")
 }

@@ -9,12 +9,14 @@ import (
 	"github.com/bugbot/bugbot/triggers"
 )
 
+const textSchema = `{"type":"string"}`
+
 // Schema returns the JSON Schema of a role's answer. Any role without a shape of
 // its own gives verdicts. The schemas keep to what strict structured output
 // allows: every property is required, no others may appear, and there is no
 // "$schema" key and no bound on a number.
 func Schema(role agent.Role) json.RawMessage {
-	const text, integer = `{"type":"string"}`, `{"type":"integer"}`
+	const text, integer = textSchema, `{"type":"integer"}`
 	switch role {
 	case agent.Find:
 		return json.RawMessage(objectOf(
@@ -34,6 +36,10 @@ func Schema(role agent.Role) json.RawMessage {
 		))
 	case agent.Match:
 		return json.RawMessage(objectOf(property{"groups", listOf(listOf(text))}))
+	case agent.Plan:
+		return json.RawMessage(objectOf(property{"plan", text}))
+	case agent.Critic:
+		return json.RawMessage(objectOf(property{"reason", text}, property{"verdict", oneOf(critiques)}))
 	case agent.Prove:
 		return json.RawMessage(objectOf(
 			property{"outcome", oneOf(proofOutcomes)},

@@ -50,6 +50,7 @@ func (d docket) ask(role agent.Role) (agent.Task, string, error) {
 	if len(d.Claims) == 0 {
 		return agent.Task{}, "", session.ErrNothingToAsk
 	}
+	d.Decisive = role == agent.Vote
 	text, err := d.Text(role)
 	return agent.Task{Files: d.paths(), Findings: d.Claims}, text, err
 }

@@ -33,11 +33,15 @@ type Bench struct {
 	Conventions prompt.Conventions
 	Change      map[string]workspace.Target // by path, if the scope is a change
 	Rejudge     bool                        // open findings that have been judged are due again
+	Minor       bool                        // so are the S1 findings of agents that have no verdict
+	Vote        bool                        // voters judge, and not a skeptic and a referee
+	Budget      int                         // if not 0, how many findings may be taken up; an S3 one is even past it
 	Report      func(intake.Change)         // is given copies
 
 	mu    sync.Mutex
 	taken map[string]int // how many sightings a finding had when it was last taken up, by id
 	busy  map[string]bool
+	left  map[string]bool // were due when the budget was spent
 }
 
 func (b *Bench) tracker() *track.Tracker { return b.Intake.Tracker }
@@ -56,6 +60,9 @@ func (b *Bench) Judge(ctx context.Context, chosen func(*state.Finding) bool) err
 		return err
 	}
 	defer b.release(due)
+	if b.Vote {
+		return b.vote(ctx, due)
+	}
 	groups := b.group(due)
 	errs := make([]error, len(groups))
 	var wg sync.WaitGroup
@@ -72,26 +79,42 @@ func (b *Bench) Judge(ctx context.Context, chosen func(*state.Finding) bool) err
 	return session.Gravest(errs)
 }
 
-// take returns copies of the findings to judge, and keeps other callers from taking them too.
+// take returns copies of the findings to judge, worst first, and keeps other callers from taking them too.
 func (b *Bench) take(chosen func(*state.Finding) bool) (due []*state.Finding, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.taken == nil {
-		b.taken, b.busy = map[string]int{}, map[string]bool{}
+		b.taken, b.busy, b.left = map[string]int{}, map[string]bool{}, map[string]bool{}
 	}
 	err = b.Store.View(func(s *state.State) {
+		var wanted []*state.Finding
 		for _, f := range s.Findings {
 			if !f.Live() || b.busy[f.ID] {
 				continue
 			}
 			sightings, before := b.taken[f.ID]
-			if Due(f, b.Rejudge && !before) && (!before || sightings != len(f.Sightings)) && chosen(f) {
+			needed := Due(f, b.Rejudge && !before) || b.Minor && !f.LintOnly() && b.tracker().Holding(f) == nil
+			if needed && (!before || sightings != len(f.Sightings)) && chosen(f) {
+				wanted = append(wanted, f)
+			}
+		}
+		slices.SortFunc(wanted, state.WorstFirst)
+		for _, f := range wanted {
+			_, before := b.taken[f.ID]
+			if b.left[f.ID] = b.Budget > 0 && len(b.taken) >= b.Budget && !before && f.Severity < state.S3; !b.left[f.ID] {
 				b.taken[f.ID], b.busy[f.ID] = len(f.Sightings), true
 				due = append(due, f.Clone())
 			}
 		}
 	})
 	return due, err
+}
+
+// OverBudget reports whether a finding went unjudged for lack of budget.
+func (b *Bench) OverBudget(id string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.left[id]
 }
 
 func (b *Bench) release(findings []*state.Finding) {

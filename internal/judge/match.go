@@ -40,7 +40,7 @@ func (b *Bench) Match(ctx context.Context, chosen func(*state.Finding) bool) err
 	}
 	var errs []error
 	for _, set := range sets {
-		err := b.Pool.Do(ctx, b.matching(set))
+		err := b.Pool.Do(ctx, b.matching(set, false))
 		if session.IsFailure(err) {
 			err = b.Store.Update(func(s *state.State) { settle(s, set) })
 		}
@@ -62,8 +62,9 @@ func addPair(sets [][]*state.Finding, pair ...*state.Finding) [][]*state.Finding
 	return sets
 }
 
-func (b *Bench) matching(set []*state.Finding) session.Job {
+func (b *Bench) matching(set []*state.Finding, summary bool) session.Job {
 	var d docket
+	d.Summary = summary
 	for _, f := range set {
 		claim := Claim(f)
 		claim.Severity = ""

@@ -102,11 +102,7 @@ func (b *Bench) rule(by state.Decider, d docket, a session.Answer) (session.Read
 			By: by, Call: call, Certainty: v.Certainty, Severity: state.Severity(v.Severity), Agent: a.Agent, Replay: a.Replay,
 			Reason: words.Stored(v.Evidence, a.Dir), Suggestion: words.Stored(v.Suggestion, a.Dir),
 		}
-		for _, c := range b.Intake.Checker.Citations(v.Evidence, a.Dir, d.Claims[i].File) {
-			if len(cited[i]) < maxCited {
-				cited[i] = append(cited[i], track.Place{File: c.File, Range: c.Range})
-			}
-		}
+		cited[i] = b.cited(v.Evidence, a.Dir, d.Claims[i].File)
 	}
 	var changes []intake.Change
 	return session.Reading{
@@ -125,6 +121,14 @@ func (b *Bench) rule(by state.Decider, d docket, a session.Answer) (session.Read
 		Summary: func() string { return tally(decisions) },
 		After:   func() { b.report(changes) },
 	}, nil
+}
+
+// cited returns the places that a judge's evidence on a file points to. dir is the copy that it worked in.
+func (b *Bench) cited(evidence, dir, file string) (places []track.Place) {
+	for _, c := range b.Intake.Checker.Citations(evidence, dir, file) {
+		places = append(places, track.Place{File: c.File, Range: c.Range})
+	}
+	return places[:min(len(places), maxCited)]
 }
 
 func (b *Bench) report(changes []intake.Change) {

@@ -92,6 +92,9 @@ type Case struct {
 	Conventions []Convention
 	Change      bool     // the scope is a change, so a bug may be preexisting
 	MayBeGone   []string // ids of the claims whose code has changed
+	Decisive    bool     // "unsure" is not on offer
+	Summary     bool     // a match session is to sum the claims up too
+	Plan        string   // for a critic
 }
 
 // Text returns the prompt for a role.

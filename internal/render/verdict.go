@@ -61,6 +61,10 @@ func Gates(g state.Gates) []Gate {
 // Summary writes the end of a run: its findings, then the verdict and what to do next.
 func (p *Printer) Summary(r *bugbot.Result) {
 	p.Line()
+	if r.Review != nil {
+		p.review(r)
+		return
+	}
 	if r.Command == bugbot.CommandFix || r.Command == bugbot.CommandHunt {
 		p.repairs(r)
 		return

@@ -70,8 +70,7 @@ type Job struct {
 	Subject string        // what it looks at, in a few words
 	Rank    int           // lower goes first
 	Avoid   string        // an agent to pass over if there is another
-	Timeout time.Duration // if shorter than the pool's
-	Once    bool          // no second try
+	Timeout time.Duration // if shorter than the pool's; a job that runs out of its own time is not tried again
 
 	Snapshot *workspace.Snapshot    // the code to work on
 	Copy     *workspace.Copy        // for a role that edits: the caller's own copy, which is reset to Snapshot before each try

@@ -37,13 +37,13 @@ func (p *Pool) do(ctx context.Context, job Job) error {
 	if task.Schema == nil {
 		task.Schema = answer.Schema(job.Role)
 	}
-	for retried := job.Once; ; {
+	for retried := false; ; {
 		err := p.try(ctx, job, task, text)
 		failure, failed := errors.AsType[*Failure](err)
 		switch {
 		case errors.Is(err, errAgain):
 			p.slots.requeue()
-		case failed && !retried:
+		case failed && !retried && (job.Timeout == 0 || !errors.Is(err, ErrTimedOut)):
 			note, err := prompt.Retry(headline(failure))
 			if err != nil {
 				return p.halt(err)

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/bugbot/bugbot/bugbot"
+)
+
+func reviewCommand() *cli.Command {
+	return &cli.Command{
+		Name: "review", ArgsUsage: "[PATH...]",
+		Usage: "take one quick, read-only look, by a recipe",
+		Description: `It edits nothing and never says ALL_CLEAN. It exits 1 for a confirmed blocker,
+3 if a step failed or a possible blocker went unjudged, and otherwise 0.
+
+  lite     five finders at once, then a vote on each finding
+  deep     lite, with more analysts until three in a row find nothing new
+  referee  a hunter, a skeptic and a referee
+  collab   a scanner, a planner of fixes and a critic
+
+Examples:
+  bugbot review
+  bugbot review --recipe deep --base origin/main
+  bugbot review --recipe referee internal/store`,
+		Flags: flags(
+			[]cli.Flag{text(forReview, "recipe", "review by `NAME`: lite (default), deep, referee or collab"), allowEmptyFlag()},
+			scopeFlags(), agentFlags(), fileFlags(),
+		),
+		Action: func(c *cli.Context) error {
+			o, err := agentOptions(c)
+			if err != nil {
+				return err
+			}
+			o.Scope.Paths = c.Args().Slice()
+			return follow(c, o, func(ctx context.Context, o bugbot.Options) (*bugbot.Result, error) {
+				return bugbot.Review(ctx, o, bugbot.Recipe(strings.ToLower(c.String("recipe"))))
+			})
+		},
+	}
+}

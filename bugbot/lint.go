@@ -18,7 +18,7 @@ import (
 
 // lint runs the pre-pass on some files, unless it has run on this very code. It returns the compile errors.
 func (r *run) lint(ctx context.Context, p *pass, files []string) (broken []prepass.Finding, err error) {
-	o := prepass.Options{Files: files, Linters: r.config.Linters}
+	o := prepass.Options{Root: p.repo.Root, Files: files, Linters: r.config.Linters, Custom: r.config.CustomLinters}
 	key := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "tree %s\nbase %s\nlinters %s\nseverities %q\n",
 		p.tree.ID, p.tracker.Base, prepass.Key(o), r.config.Severities)))
 	var last state.Prepass
@@ -80,11 +80,13 @@ func (r *run) lint(ctx context.Context, p *pass, files []string) (broken []prepa
 		s.Prepass = record
 		changes = detach(p.intake().Lint(s, result, intake.LintRules{Severities: r.config.Severities, InScope: p.changedLine()}))
 	})
-	if slices.Sort(ran); len(ran) > 0 {
-		r.notef("%s ran", strings.Join(slices.Compact(ran), " and "))
-	} else if len(result.Outcomes) == 0 {
+	slices.Sort(ran)
+	for _, name := range slices.Compact(ran) {
+		r.notef("%s ran", name)
+	}
+	if len(result.Outcomes) == 0 {
 		r.notef("no linter applies to these files")
-	} else {
+	} else if len(ran) == 0 {
 		r.notef("no linter ran: %s", strings.Join(record.Notes, "; "))
 	}
 	for _, c := range changes {

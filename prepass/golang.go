@@ -19,11 +19,11 @@ import (
 )
 
 var golang = language{
-	extensions: []string{".go"},
-	manifests:  []string{"go.mod"},
-	ignored:    ignoredByGo,
-	settings:   []string{"GOFLAGS", "GOOS", "GOARCH", "GOWORK", "GOTOOLCHAIN", "CGO_ENABLED"},
-	prepare:    prepareGo,
+	owns:      extensions(".go"),
+	manifests: []string{"go.mod"},
+	ignored:   ignoredByGo,
+	settings:  []string{"GOFLAGS", "GOOS", "GOARCH", "GOWORK", "GOTOOLCHAIN", "CGO_ENABLED"},
+	prepare:   prepareGo,
 }
 
 // ignoredByGo passes over what "./..." would, and over whole modules that are samples or copies.
@@ -65,7 +65,7 @@ func prepareGo(ctx context.Context, p *project) obstacle {
 		}
 	}
 	if len(unfit.broken) > 0 {
-		unfit.detail = "the code does not compile"
+		unfit.detail = doesNotCompile
 	}
 	p.targets = p.goPatterns()
 	return unfit

@@ -13,7 +13,7 @@ import (
 
 // golangciCommand leaves the choice of checks to the project's config, and overrides
 // whatever in it would write into the tree, cut the report short or change its form.
-func golangciCommand(p *project) (args, env []string) {
+func golangciCommand(p *project, _ []string) (args, env []string) {
 	args = []string{
 		"run", "--output.json.path=stdout", "--show-stats=false", "--path-mode=abs", "--path-prefix=", "--color=never",
 		"--fix=false", "--modules-download-mode=" + p.modMode, "--issues-exit-code=0", "--allow-parallel-runners",
@@ -27,30 +27,30 @@ func golangciCommand(p *project) (args, env []string) {
 	return append(args, p.targets...), []string{"GOLANGCI_LINT_CACHE=" + cache}
 }
 
-func parseGolangci(out proc.Output) ([]Finding, error) {
+func parseGolangci(out proc.Output) (report, error) {
 	// The version that a build gives is unreliable; the flags that it knows are not.
 	if bytes.Contains(out.Stderr, []byte("unknown flag: --output.json.path")) {
-		return nil, errors.New("version 1 is installed, and version 2 is needed")
+		return report{}, errors.New("version 1 is installed, and version 2 is needed")
 	}
-	report := gjson.ParseBytes(out.Stdout)
-	switch problem := report.Get("Report.Error").Str; {
+	doc := gjson.ParseBytes(out.Stdout)
+	switch problem := doc.Get("Report.Error").Str; {
 	case problem != "":
-		return nil, errors.New(problem)
+		return report{}, errors.New(problem)
 	case out.Exit != 0:
-		return nil, exitError(out)
-	case !gjson.ValidBytes(out.Stdout) || !report.Get("Issues").Exists():
-		return nil, errors.New("its report cannot be read")
+		return report{}, exitError(out)
+	case !gjson.ValidBytes(out.Stdout) || !doc.Get("Issues").Exists():
+		return report{}, errUnreadable
 	}
 	var found []Finding
-	for _, issue := range report.Get("Issues").Array() {
+	for _, issue := range doc.Get("Issues").Array() {
 		f := Finding{
 			Rule: issue.Get("FromLinter").Str, Message: issue.Get("Text").Str,
 			File: issue.Get("Pos.Filename").Str, Line: int(issue.Get("Pos.Line").Int()), Column: int(issue.Get("Pos.Column").Int()),
 		}
 		if f.Rule == "typecheck" { // hides every other issue
-			return nil, errors.New("it could not load the code: " + f.Message)
+			return report{}, errors.New("it could not load the code: " + f.Message)
 		}
 		found = append(found, f)
 	}
-	return found, nil
+	return report{found: found}, nil
 }

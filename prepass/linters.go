@@ -2,29 +2,23 @@ package prepass
 
 import (
 	"context"
-	"crypto/sha256"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"os/exec"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/bugbot/bugbot/internal/proc"
 )
 
-const (
-	maxReport    = 256 << 20
-	notInstalled = "not installed"
-)
-
 // A language says how files are grouped into projects.
 type language struct {
-	extensions []string
-	manifests  []string                        // a project is the nearest folder with one of these
-	ignored    func(project, file string) bool // no linter looks at this file, given relative to its project; may be nil
-	settings   []string                        // environment variables that change what the linters see
+	owns      func(file string) bool
+	manifests []string                        // a project is the nearest folder with one of these
+	loose     bool                            // files with no manifest above them belong to the root
+	bins      []string                        // where a project installs programs of its own
+	ignored   func(project, file string) bool // no linter looks at this file, given relative to its project; may be nil
+	settings  []string                        // environment variables that change what the linters see
 	// prepare readies a project for its linters, and takes from it the files that they cannot check. It may be nil.
 	prepare func(context.Context, *project) obstacle
 }
@@ -36,28 +30,66 @@ type obstacle struct {
 	broken []Finding
 }
 
+// A report is what a linter said, with paths as it gave them.
+type report struct {
+	found  []Finding
+	unread []Finding // files that it could not check, and why
+	broken []Finding // sure compile errors; their files are unread too
+}
+
 // A linter is a program and the way to read it.
 type linter struct {
 	name     string
 	language *language
-	program  string
-	optional bool   // runs only when turned on, or as a stand-in
-	standIn  string // runs when this one is missing or fails
-	// command returns the arguments, and what to add to the environment.
-	command func(*project) (args, env []string)
-	// parse returns findings with paths as the program gave them, or an error unless the run was complete.
-	parse func(proc.Output) ([]Finding, error)
+	program  string              // "" for one that is built in, and needs no code that builds
+	install  string              // a sentence saying how to get the program
+	wanted   func(*project) bool // whether it runs unasked; nil for always
+	standIn  string              // runs when this one is missing or fails
+	// command returns the arguments for checking some files, and what to add to the environment.
+	command func(p *project, files []string) (args, env []string)
+	batched bool // the arguments grow with the files, so it may take several runs
+	// parse returns an error unless the run was complete.
+	parse func(proc.Output) (report, error)
+	// check, if not nil, takes the place of a plain execute.
+	check func(context.Context, *linter, *project) (report, error)
 }
 
 var (
-	languages = []*language{&golang}
+	languages = []*language{&golang, &python, &javascript, &rust}
 	linters   = []*linter{
-		{name: "golangci-lint", language: &golang, program: "golangci-lint", standIn: "go vet", command: golangciCommand, parse: parseGolangci},
-		{name: "go vet", language: &golang, program: "go", optional: true, command: vetCommand, parse: parseVet},
+		{
+			name: "golangci-lint", language: &golang, program: "golangci-lint", standIn: "go vet", command: golangciCommand, parse: parseGolangci,
+			install: "Install version 2 from https://golangci-lint.run and put it on PATH.",
+		},
+		{
+			name: "go vet", language: &golang, program: "go", wanted: func(*project) bool { return false }, command: vetCommand, parse: parseVet,
+			install: "Install Go from https://go.dev/dl and put it on PATH.",
+		},
+		{name: "gofmt", language: &golang, check: checkGofmt},
+		{
+			name: "ruff", language: &python, program: "ruff", wanted: usesRuff, command: ruffCommand, batched: true, parse: parseRuff,
+			install: "Run `pip install ruff` in the project's environment.",
+		},
+		{
+			name: "black", language: &python, program: "black", wanted: usesBlack, command: blackCommand, batched: true, parse: parseBlack,
+			install: "Run `pip install black` in the project's environment.",
+		},
+		{
+			name: "eslint", language: &javascript, program: "eslint", wanted: usesESLint, command: eslintCommand, batched: true, parse: parseESLint,
+			install: "Install the project's dependencies, or run `npm install --save-dev eslint` in it.",
+		},
+		{
+			name: "clippy", language: &rust, program: "cargo-clippy", wanted: func(p *project) bool { return !p.orphan }, parse: parseClippy, check: checkClippy,
+			install: "Run `rustup component add clippy`.",
+		},
 	}
 )
 
-// Check reports a name that is not a linter's. Letter case, spaces and dashes make no difference.
+func extensions(list ...string) func(string) bool {
+	return func(file string) bool { return slices.Contains(list, path.Ext(file)) }
+}
+
+// Check reports a name that is not a built-in linter's. Letter case, spaces and dashes make no difference.
 func Check(switches map[string]bool) error {
 	for _, name := range slices.Sorted(maps.Keys(switches)) {
 		if lookup(name) != nil {
@@ -67,87 +99,68 @@ func Check(switches map[string]bool) error {
 		for _, l := range linters {
 			known = append(known, l.name)
 		}
-		return fmt.Errorf("unknown linter %q\nUse one of: %s.", name, strings.Join(known, ", "))
+		return fmt.Errorf("unknown linter %q\nUse one of: %s. Any other goes under custom_linters.", name, strings.Join(known, ", "))
 	}
 	return nil
 }
 
-// Key returns a fingerprint of everything but the tree's content that decides what [Run] reports:
-// the options and the installed linters. Where the tree and the scratch folder lie is no part of it.
-// It starts no process.
-func Key(o Options) string {
-	h := sha256.New()
-	fmt.Fprintf(h, "files %q\ntimeout %d\n", slices.Sorted(slices.Values(o.Files)), o.Timeout)
-	for _, l := range linters {
-		fmt.Fprintf(h, "linter %q on %t allowed %t\n", l.name, l.enabled(o.Linters, !l.optional), l.enabled(o.Linters, true))
-		path, _ := exec.LookPath(l.program)
-		if info, err := os.Stat(path); err == nil {
-			fmt.Fprintf(h, "program %q size %d time %d\n", path, info.Size(), info.ModTime().UnixNano())
-		}
-		for _, name := range l.language.settings {
-			fmt.Fprintf(h, "%s %q\n", name, os.Getenv(name))
-		}
-	}
-	return fmt.Sprintf("%.8x", h.Sum(nil))
-}
-
 var separators = strings.NewReplacer(" ", "", "-", "", "_", "")
+
+func sameName(a, b string) bool {
+	return strings.EqualFold(separators.Replace(a), separators.Replace(b))
+}
 
 func lookup(name string) *linter {
 	for _, l := range linters {
-		if strings.EqualFold(separators.Replace(name), separators.Replace(l.name)) {
+		if sameName(name, l.name) {
 			return l
 		}
 	}
 	return nil
 }
 
-func choose(lang *language, switches map[string]bool) []*linter {
-	return slices.DeleteFunc(slices.Clone(linters), func(l *linter) bool {
-		return l.language != lang || !l.enabled(switches, !l.optional)
-	})
-}
-
 func (l *linter) enabled(switches map[string]bool, otherwise bool) bool {
 	for _, name := range slices.Sorted(maps.Keys(switches)) {
-		if lookup(name) == l {
+		if sameName(name, l.name) {
 			return switches[name]
 		}
 	}
 	return otherwise
 }
 
-func (l *linter) installed() bool {
-	_, err := exec.LookPath(l.program)
-	return err == nil
+// A job is a project with the linters chosen for it, all of one language.
+type job struct {
+	*project
+	chosen   []*linter
+	switches map[string]bool
 }
 
-func (l *linter) run(ctx context.Context, p *project) ([]Finding, error) {
-	args, env := l.command(p)
-	out, err := proc.Capture(ctx, proc.Cmd{
-		Argv: append([]string{l.program}, args...), Dir: p.path(), Env: slices.Concat(p.env, env), Timeout: p.timeout,
-	}, maxReport)
-	if err != nil {
-		return nil, p.explain(err)
-	}
-	return l.parse(out)
-}
-
-// explain shortens the error of a child process that ran out of time.
-func (p *project) explain(err error) error {
-	if errors.Is(err, proc.ErrTimeout) {
-		return fmt.Errorf("timed out after %s", p.timeout)
-	}
-	return err
-}
-
-// exitError describes a failed run by the first line of its complaint that is not a warning or a heading.
-func exitError(out proc.Output) error {
-	for line := range strings.Lines(string(out.Stderr)) {
-		line = strings.TrimSpace(line)
-		if line != "" && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "level=warning") {
-			return errors.New(strings.TrimPrefix(line, "Error: "))
+// jobs puts custom linters last, so that one that edits files cannot affect the others.
+func jobs(root string, o Options) []job {
+	var list []job
+	for _, lang := range languages {
+		for _, p := range lang.projects(root, o.Files) {
+			chosen := slices.DeleteFunc(slices.Clone(linters), func(l *linter) bool {
+				return l.language != lang || !l.enabled(o.Linters, l.wanted == nil || l.wanted(p))
+			})
+			if len(chosen) > 0 {
+				list = append(list, job{p, chosen, o.Linters})
+			}
 		}
 	}
-	return fmt.Errorf("exit status %d", out.Exit)
+	for _, c := range o.Custom {
+		l := c.linter(o.Files)
+		for _, p := range l.language.projects(root, o.Files) {
+			list = append(list, job{project: p, chosen: []*linter{l}})
+		}
+	}
+	return list
+}
+
+// standIn returns the linter that may run in l's place, or nil.
+func (j job) standIn(l *linter) *linter {
+	if s := lookup(l.standIn); s != nil && !slices.Contains(j.chosen, s) && s.enabled(j.switches, true) {
+		return s
+	}
+	return nil
 }

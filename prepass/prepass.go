@@ -1,7 +1,7 @@
 // Package prepass runs a project's own linters and turns what they report into findings.
 //
 // Files in scope are grouped into projects by their nearest manifest, such as go.mod.
-// Each linter of the project's language then runs once there, changing nothing in the
+// Each linter that the project uses then runs there, changing nothing in the
 // tree. A linter that is missing or fails is an [Outcome], never an error and never a
 // clean result, and its stand-in runs in its place.
 package prepass
@@ -16,13 +16,17 @@ import (
 	"time"
 )
 
-const defaultTimeout = 5 * time.Minute
+const (
+	defaultTimeout = 5 * time.Minute
+	doesNotCompile = "the code does not compile"
+)
 
 // Options says what to lint.
 type Options struct {
 	Root    string          // the top of the tree
 	Files   []string        // the files in scope, relative to Root, with forward slashes
-	Linters map[string]bool // turns linters on or off by name; the others keep their default
+	Linters map[string]bool // turns linters on or off by name; the others run if the project uses them
+	Custom  []Custom        // linters beyond the built-in ones
 	Scratch string          // a folder for caches and reports; "" means a temporary one
 	Timeout time.Duration   // for each child process; 0 means five minutes
 }
@@ -70,7 +74,7 @@ type Result struct {
 // Run lints the files in scope. It fails only when the options are wrong,
 // the scratch folder cannot be written, or ctx ends.
 func Run(ctx context.Context, o Options) (Result, error) {
-	if err := Check(o.Linters); err != nil {
+	if err := cmp.Or(Check(o.Linters), CheckCustom(o.Custom)); err != nil {
 		return Result{}, err
 	}
 	root, err := filepath.Abs(o.Root)
@@ -91,20 +95,14 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	}
 
 	var r Result
-	for _, lang := range languages {
-		chosen := choose(lang, o.Linters)
-		if len(chosen) == 0 {
-			continue
-		}
-		for _, p := range lang.projects(root, o.Files) {
-			p.temp, p.cache, p.timeout = temp, cache, cmp.Or(o.Timeout, defaultTimeout)
-			r.lintProject(ctx, lang, p, chosen, o.Linters)
-			if err := ctx.Err(); err != nil {
-				return Result{}, err
-			}
+	for _, j := range jobs(root, o) {
+		j.temp, j.cache, j.timeout = temp, cache, cmp.Or(o.Timeout, defaultTimeout)
+		r.lintProject(ctx, j)
+		if err := ctx.Err(); err != nil {
+			return Result{}, err
 		}
 	}
-	r.Findings, r.Broken = sorted(r.Findings), sorted(r.Broken)
+	r.Findings, r.Broken = sorted(withoutRepeatedFormatting(r.Findings)), sorted(r.Broken)
 	return r, nil
 }
 
@@ -121,54 +119,91 @@ func makeTemp(scratch string) (string, error) {
 	return filepath.Abs(temp)
 }
 
-func (r *Result) lintProject(ctx context.Context, lang *language, p *project, chosen []*linter, switches map[string]bool) {
+func (r *Result) lintProject(ctx context.Context, j job) {
+	p, whole, lang := j.project, *j.project, j.chosen[0].language
 	var unfit obstacle
 	if p.orphan {
 		unfit = obstacle{files: p.files, detail: "no " + lang.manifests[0] + " above " + p.files[0]}
 		p.files = nil
-	} else if lang.prepare != nil {
+	} else if lang.prepare != nil && slices.ContainsFunc(j.chosen, func(l *linter) bool { return l.program != "" }) {
 		unfit = lang.prepare(ctx, p)
 	}
 	r.Broken = append(r.Broken, unfit.broken...)
 
-	for _, l := range chosen {
-		standIn := lookup(l.standIn)
-		hasStandIn := standIn != nil && !slices.Contains(chosen, standIn) && standIn.enabled(switches, true)
-		if len(unfit.files) > 0 && r.skip(l, p, unfit, "") == Missing && hasStandIn {
+	for _, l := range j.chosen {
+		if l.program == "" {
+			r.lint(ctx, l, &whole, "")
+			continue
+		}
+		standIn := j.standIn(l)
+		if len(unfit.files) > 0 && r.skip(l, p, unfit, "") == Missing && standIn != nil {
 			r.skip(standIn, p, unfit, l.name)
 		}
-		if len(p.files) > 0 && r.lint(ctx, l, p, "") != Ran && hasStandIn {
+		if len(p.files) > 0 && r.lint(ctx, l, p, "") != Ran && standIn != nil {
 			r.lint(ctx, standIn, p, l.name)
 		}
 	}
 }
 
+// outcome returns one that says Ran, or Missing.
+func (l *linter) outcome(p *project, files []string, standsInFor string) Outcome {
+	o := Outcome{Linter: l.name, Dir: p.dir, Status: Ran, StandsInFor: standsInFor, Files: slices.Clone(files)}
+	if !l.installed(p) {
+		o.Status, o.Detail = Missing, "not installed"
+	}
+	return o
+}
+
 // skip records that a linter cannot check some files.
 func (r *Result) skip(l *linter, p *project, unfit obstacle, standsInFor string) Status {
-	o := Outcome{Linter: l.name, Dir: p.dir, Status: Failed, Detail: p.brief(unfit.detail), StandsInFor: standsInFor, Files: slices.Clone(unfit.files)}
-	if !l.installed() {
-		o.Status, o.Detail = Missing, notInstalled
+	o := l.outcome(p, unfit.files, standsInFor)
+	if o.Status != Missing {
+		o.Status, o.Detail = Failed, p.brief(unfit.detail)
 	}
 	r.Outcomes = append(r.Outcomes, o)
 	return o.Status
 }
 
 func (r *Result) lint(ctx context.Context, l *linter, p *project, standsInFor string) Status {
-	o := Outcome{Linter: l.name, Dir: p.dir, Status: Ran, StandsInFor: standsInFor, Files: slices.Clone(p.files)}
-	if !l.installed() {
-		o.Status, o.Detail = Missing, notInstalled
-	} else if found, err := l.run(ctx, p); err != nil {
-		o.Status, o.Detail = Failed, p.brief(err.Error())
-	} else {
-		for _, f := range found {
+	o := l.outcome(p, p.files, standsInFor)
+	if o.Status == Missing {
+		return r.skip(l, p, obstacle{files: p.files}, standsInFor)
+	}
+	said, err := l.run(ctx, p)
+	for _, list := range [][]Finding{said.found, said.unread, said.broken} {
+		for i := range list {
+			f := &list[i]
 			f.Linter, f.File, f.Line, f.Message = l.name, p.relative(f.File), max(f.Line, 1), p.scrub(f.Message)
-			if _, inScope := slices.BinarySearch(p.files, f.File); inScope {
-				r.Findings = append(r.Findings, f)
-			}
 		}
 	}
+	for _, f := range said.broken {
+		f.Rule = "compile"
+		r.Broken = append(r.Broken, f)
+	}
+	if err != nil {
+		return r.skip(l, p, obstacle{files: p.files, detail: err.Error()}, standsInFor)
+	}
+
+	var unfit obstacle
+	for _, f := range sorted(slices.Concat(said.unread, said.broken)) {
+		if i, inScope := slices.BinarySearch(o.Files, f.File); inScope {
+			o.Files = slices.Delete(o.Files, i, i+1)
+			unfit.files, unfit.detail = append(unfit.files, f.File), cmp.Or(unfit.detail, f.File+": "+f.Message)
+		}
+	}
+	if len(unfit.files) > 0 {
+		r.skip(l, p, unfit, standsInFor)
+	}
+	for _, f := range said.found {
+		if _, inScope := slices.BinarySearch(o.Files, f.File); inScope {
+			r.Findings = append(r.Findings, f)
+		}
+	}
+	if len(o.Files) == 0 {
+		return Failed
+	}
 	r.Outcomes = append(r.Outcomes, o)
-	return o.Status
+	return Ran
 }
 
 // sorted orders findings by place and drops repeats, which arise when a package is checked with and without its tests.

@@ -25,13 +25,15 @@ const (
 	selfAssignment = "\nfunc F(x int) int { x = x; return x }\n"
 )
 
-var vetOnly = map[string]bool{"golangci-lint": false, "go vet": true}
+var vetOnly = map[string]bool{"golangci-lint": false, "go vet": true, "gofmt": false}
+var noGofmt = map[string]bool{"gofmt": false}
 
 func contents(t *testing.T, root string) map[string]string {
 	t.Helper()
 	files := map[string]string{}
 	err := fs.WalkDir(os.DirFS(root), ".", func(path string, d fs.DirEntry, err error) error {
 		if err != nil || d.IsDir() {
+			files[path+"/"] = ""
 			return err
 		}
 		data, err := os.ReadFile(filepath.Join(root, path))
@@ -44,14 +46,29 @@ func contents(t *testing.T, root string) map[string]string {
 	return files
 }
 
+// unpack writes a txtar archive out. A file that starts with #! can be run.
+func unpack(t *testing.T, archive string) string {
+	t.Helper()
+	root, a := filepath.Join(t.TempDir(), "my tree"), txtar.Parse([]byte(archive))
+	if err := txtar.Write(a, root); err != nil {
+		t.Fatal(err)
+	}
+	for _, f := range a.Files {
+		if strings.HasPrefix(string(f.Data), "#!") {
+			testenv.Need(t, "/bin/sh")
+			if err := os.Chmod(filepath.Join(root, f.Name), 0o755); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	return root
+}
+
 // lint runs on a txtar archive, all of it unless o names files, and checks what holds for every run.
 func lint(t *testing.T, archive string, o Options) Result {
 	t.Helper()
 	t.Setenv("GOPROXY", "off")
-	o.Root, o.Scratch = filepath.Join(t.TempDir(), "my tree"), t.TempDir()
-	if err := txtar.Write(txtar.Parse([]byte(archive)), o.Root); err != nil {
-		t.Fatal(err)
-	}
+	o.Root, o.Scratch = unpack(t, archive), t.TempDir()
 	before := contents(t, o.Root)
 	if o.Files == nil {
 		o.Files = slices.Collect(maps.Keys(before))
@@ -155,7 +172,7 @@ func f() error { f(); f(); f(); f(); return nil }
 -- b/b.go --
 package b
 var _ = y
-`, Options{})
+`, Options{Linters: noGofmt})
 	expect(t, r, "golangci-lint failed [b/b.go]; golangci-lint ran [a/a.go]; a/a.go:2 misspell"+strings.Repeat("; a/a.go:3 errcheck", 4)+"; b/b.go:2 compile")
 }
 
@@ -163,16 +180,16 @@ func TestVetStandsIn(t *testing.T) {
 	const archive, standIn = module + "-- a.go --\npackage a" + selfAssignment, "; go vet ran [a.go] for golangci-lint; a.go:2 assign"
 	t.Run("for a config of version 1", func(t *testing.T) {
 		testenv.Need(t, "golangci-lint")
-		expect(t, lint(t, archive+"-- .golangci.yml --\nlinters: {disable-all: true}\n", Options{}), "golangci-lint failed [a.go]"+standIn)
+		expect(t, lint(t, archive+"-- .golangci.yml --\nlinters: {disable-all: true}\n", Options{Linters: noGofmt}), "golangci-lint failed [a.go]"+standIn)
 	})
 	t.Run("for a missing program", func(t *testing.T) {
 		golangci := lookup("golangci-lint")
 		defer func(program string) { golangci.program = program }(golangci.program)
 		golangci.program = "no-such-linter"
-		expect(t, lint(t, archive, Options{}), "golangci-lint missing [a.go]"+standIn)
-		expect(t, lint(t, "-- a.go --\npackage a\n", Options{}), "golangci-lint missing [a.go]; go vet failed [a.go] for golangci-lint")
-		expect(t, lint(t, archive, Options{Linters: map[string]bool{"GoVet": false}}), "golangci-lint missing [a.go]")
-		expect(t, lint(t, archive, Options{Linters: map[string]bool{"golangci-lint": false}}), "")
+		expect(t, lint(t, archive, Options{Linters: noGofmt}), "golangci-lint missing [a.go]"+standIn)
+		expect(t, lint(t, "-- a.go --\npackage a\n", Options{Linters: noGofmt}), "golangci-lint missing [a.go]; go vet failed [a.go] for golangci-lint")
+		expect(t, lint(t, archive, Options{Linters: map[string]bool{"GoVet": false, "gofmt": false}}), "golangci-lint missing [a.go]")
+		expect(t, lint(t, archive, Options{Linters: map[string]bool{"golangci-lint": false, "gofmt": false}}), "")
 	})
 }
 
@@ -202,7 +219,7 @@ func TestKey(t *testing.T) {
 	if Key(o) != Key(Options{Files: []string{"b.go", "a.go"}, Scratch: bin}) {
 		t.Error("the order of files or the scratch folder changes the key")
 	}
-	keys := map[string]bool{Key(o): true, Key(Options{}): true, Key(Options{Linters: vetOnly}): true}
+	keys := map[string]bool{Key(o): true, Key(Options{}): true, Key(Options{Files: o.Files, Linters: vetOnly}): true}
 	program := filepath.Join(bin, "golangci-lint")
 	if runtime.GOOS == "windows" {
 		program += ".exe"

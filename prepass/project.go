@@ -1,6 +1,8 @@
 package prepass
 
 import (
+	"io/fs"
+	"iter"
 	"maps"
 	"os"
 	"path"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/bugbot/bugbot/internal/proc"
 	"github.com/bugbot/bugbot/internal/redact"
+	"github.com/bugbot/bugbot/internal/source"
 )
 
 // A project is a folder with a manifest, and the files in scope that belong to it.
@@ -34,15 +37,18 @@ func (lang *language) projects(root string, files []string) []*project {
 	homes := map[string]string{}
 	byDir := map[string]*project{}
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(files))) {
-		if !slices.Contains(lang.extensions, path.Ext(file)) || !filepath.IsLocal(file) || !isFile(filepath.Join(root, file)) {
+		if !lang.owns(file) || !filepath.IsLocal(file) || !isFile(filepath.Join(root, file)) {
 			continue
 		}
 		home := lang.home(root, path.Dir(file), homes)
+		if home == "" && lang.loose {
+			home = "."
+		}
 		if lang.ignored != nil && lang.ignored(home, strings.TrimPrefix(file, home+"/")) {
 			continue
 		}
 		if byDir[home] == nil {
-			byDir[home] = &project{root: root, dir: path.Clean(home), orphan: home == "", env: redact.Env(proc.Environ())}
+			byDir[home] = &project{root: root, dir: path.Clean(home), orphan: home == "", env: environment()}
 		}
 		byDir[home].files = append(byDir[home].files, file)
 	}
@@ -67,6 +73,41 @@ func (lang *language) home(root, dir string, known map[string]string) string {
 	return home
 }
 
+// environment returns the linters' environment, without secrets and without what makes them write files.
+func environment() []string {
+	env := slices.DeleteFunc(redact.Env(proc.Environ()), func(entry string) bool { return strings.HasPrefix(entry, "RUFF_OUTPUT_FILE=") })
+	return append(env, "PYTHONDONTWRITEBYTECODE=1")
+}
+
+// upwards yields a folder of the tree and then each one above it, up to the root.
+func upwards(dir string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for dir := dir; yield(dir) && dir != path.Dir(dir); {
+			dir = path.Dir(dir)
+		}
+	}
+}
+
+// has reports whether the project, or a folder above it, has a file that matches one of
+// the patterns and whose text is accepted. A nil accept takes any text.
+func (p *project) has(accept func(text string) bool, patterns ...string) bool {
+	for dir := range upwards(p.dir) {
+		dir = filepath.Join(p.root, dir)
+		for _, pattern := range patterns {
+			names, _ := fs.Glob(os.DirFS(dir), pattern)
+			for _, name := range names {
+				if name = filepath.Join(dir, name); !isFile(name) {
+					continue
+				}
+				if data, _ := os.ReadFile(name); accept == nil || accept(string(source.Normalize(data))) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
 func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
@@ -87,7 +128,7 @@ func (p *project) relative(file string) string {
 }
 
 // foreignFolder matches the folders of an absolute path to a source or settings file.
-var foreignFolder = regexp.MustCompile("(^|[\\s(\"'`=])(?:[A-Za-z]:)?[/\\\\](?:[^\\s/\\\\:\"'`]+[/\\\\])+([^\\s/\\\\]+\\.(?:go|mod|sum|work|ya?ml|toml)\\b)")
+var foreignFolder = regexp.MustCompile("(^|[\\s(\"'`=])(?:[A-Za-z]:)?[/\\\\](?:[^\\s/\\\\:\"'`]+[/\\\\])+([^\\s/\\\\]+\\.(?:go|mod|sum|work|rs|lock|pyi?|[cm]?[jt]s|json|ya?ml|toml)\\b)")
 
 // scrub takes this machine's paths and secrets out of a message, which may be saved and shared.
 func (p *project) scrub(text string) string {

@@ -1,7 +1,6 @@
 package prepass
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -10,14 +9,14 @@ import (
 	"github.com/bugbot/bugbot/internal/proc"
 )
 
-func vetCommand(p *project) (args, env []string) {
+func vetCommand(p *project, _ []string) (args, env []string) {
 	return append([]string{"vet", "-json"}, p.targets...), nil
 }
 
 // parseVet reads a stream of objects, {package: {analyzer: [diagnostic]}}. Before Go 1.26 it comes on stderr, among headings.
-func parseVet(out proc.Output) ([]Finding, error) {
+func parseVet(out proc.Output) (report, error) {
 	if out.Exit != 0 {
-		return nil, exitError(out)
+		return report{}, exitError(out)
 	}
 	var found []Finding
 	var object strings.Builder
@@ -32,7 +31,7 @@ func parseVet(out proc.Output) ([]Finding, error) {
 		for _, analyzers := range gjson.Parse(object.String()).Map() {
 			for analyzer, diagnostics := range analyzers.Map() {
 				if !diagnostics.IsArray() {
-					return nil, fmt.Errorf("%s: %s", analyzer, diagnostics.Get("error").Str)
+					return report{}, fmt.Errorf("%s: %s", analyzer, diagnostics.Get("error").Str)
 				}
 				for _, d := range diagnostics.Array() {
 					if f, ok := parsePosition(d.Get("posn").Str); ok {
@@ -45,7 +44,7 @@ func parseVet(out proc.Output) ([]Finding, error) {
 		object.Reset()
 	}
 	if object.Len() > 0 {
-		return nil, errors.New("its report cannot be read")
+		return report{}, errUnreadable
 	}
-	return found, nil
+	return report{found: found}, nil
 }

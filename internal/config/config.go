@@ -17,6 +17,7 @@ import (
 
 	"github.com/bugbot/bugbot/angles"
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/prepass"
 )
 
 // RepoFile is the name of a repository's settings, in its root.
@@ -34,6 +35,7 @@ type Repo struct {
 	Include, Exclude []string          // patterns that glob.Compile accepts
 	Severities       map[string]string // "linter" or "linter/rule" to "S1", "S2" or "S3"
 	Linters          map[string]bool   // by a lower-case name that prepass.Check accepts
+	CustomLinters    []prepass.Custom  // that prepass.CheckCustom accepts
 	Test             []string          // command lines that proc.Split accepts, or NoTests alone
 	TestTimeout      time.Duration
 	MinAngles        int // from angles.Required to angles.Available

@@ -13,6 +13,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/bugbot/bugbot/angles"
+	"github.com/bugbot/bugbot/prepass"
 	"github.com/bugbot/bugbot/triggers"
 )
 
@@ -28,6 +29,7 @@ include: "**/*_test.go"
 exclude: [gen/**, '*.{pb,gen}.go']
 severities: {golangci-lint/SA4006: S2}
 linters: {golangci-lint: false}
+custom_linters: [{name: sc, command: "sc '-f gcc' {files}", files: "*.sh", format: sarif}]
 test:
   - go test ./...
   - sh -c 'make a && make b'
@@ -55,7 +57,8 @@ var (
 		Include: []string{"**/*_test.go"}, Exclude: []string{"gen/**", "*.{pb,gen}.go"},
 		Severities: map[string]string{"golangci-lint/SA4006": "S2"}, Linters: map[string]bool{"golangci-lint": false},
 		Test: []string{"go test ./...", "sh -c 'make a && make b'"}, TestTimeout: 10 * time.Minute,
-		MinAngles: 20, BatchLines: 900, Link: []string{"web/node_modules"}, Setup: []string{"npm ci"},
+		CustomLinters: []prepass.Custom{{Name: "sc", Command: []string{"sc", "-f gcc", "{files}"}, Files: []string{"*.sh"}, Format: prepass.SARIF}},
+		MinAngles:     20, BatchLines: 900, Link: []string{"web/node_modules"}, Setup: []string{"npm ci"},
 	}
 	fullUser = User{
 		Agents: []string{"claude", "cmd:./Review --fast"}, Model: "Big-1", Effort: "high",

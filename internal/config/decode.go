@@ -81,6 +81,25 @@ func linters(v value) (map[string]bool, error) {
 	return byLinter(boolean)(v)
 }
 
+func customLinters(v value) ([]prepass.Custom, error) {
+	const most = 100
+	var list []prepass.Custom
+	for i, item := range v.items() {
+		if i == most {
+			return nil, &problem{item.node.Line, fmt.Sprintf("there are more than %d custom linters", most), "Join them in a script."}
+		}
+		var c prepass.Custom
+		if err := fields(item, &c, linterKeys); err != nil {
+			return nil, err
+		}
+		list = append(list, c)
+		if err := prepass.CheckCustom(list); err != nil {
+			return nil, problemAt(item.node.Line, err)
+		}
+	}
+	return list, nil
+}
+
 // agentSpec leaves the command, address or folder after the colon as it is.
 func agentSpec(v value) (string, error) {
 	s, err := line(v)
@@ -139,6 +158,14 @@ func command(v value) (string, error) {
 		return "", v.want("a complete command line", "Start with the program, and close every quote.")
 	}
 	return s, nil
+}
+
+func commandWords(v value) ([]string, error) {
+	s, err := command(v)
+	if err != nil {
+		return nil, err
+	}
+	return Command(s)
 }
 
 func commands(v value) ([]string, error) {

@@ -13,11 +13,15 @@ import (
 
 func manual(t *testing.T) string {
 	t.Helper()
-	data, err := os.ReadFile("../../docs/config.md")
-	if err != nil {
-		t.Fatal(err)
+	var pages []byte
+	for _, name := range []string{"config.md", "linters.md"} {
+		data, err := os.ReadFile("../../docs/" + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		pages = append(pages, source.Normalize(data)...)
 	}
-	return string(source.Normalize(data))
+	return string(pages)
 }
 
 func TestTheManualsExamplesParse(t *testing.T) {
@@ -44,6 +48,9 @@ func TestTheManualHasEveryKeyAndARealError(t *testing.T) {
 		wanted = append(wanted, "\n| `"+k.name+"` |")
 	}
 	for _, k := range angleKeys {
+		wanted = append(wanted, "\n| `"+k.name+"` |")
+	}
+	for _, k := range linterKeys {
 		wanted = append(wanted, "\n| `"+k.name+"` |")
 	}
 	page := manual(t)

@@ -10,6 +10,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/suggest"
 	"github.com/bugbot/bugbot/internal/userdirs"
+	"github.com/bugbot/bugbot/prepass"
 	"github.com/bugbot/bugbot/triggers"
 )
 
@@ -26,6 +27,7 @@ var (
 		field("exclude", listOf(pattern), func(s *settings) *[]string { return &s.Exclude }),
 		field("severities", byLinter(severity), func(s *settings) *map[string]string { return &s.Severities }),
 		field("linters", linters, func(s *settings) *map[string]bool { return &s.Linters }),
+		field("custom_linters", customLinters, func(s *settings) *[]prepass.Custom { return &s.CustomLinters }),
 		field("test", testCommands, func(s *settings) *[]string { return &s.Test }),
 		field("test_timeout", duration, func(s *settings) *time.Duration { return &s.TestTimeout }),
 		field("min_angles", minAngles, func(s *settings) *int { return &s.MinAngles }),
@@ -43,6 +45,12 @@ var (
 		field("max_fixes", count, func(s *settings) *int { return &s.MaxFixes }),
 		field("max_cost", dollars, func(s *settings) *float64 { return &s.MaxCost }),
 		field("timeout", duration, func(s *settings) *time.Duration { return &s.Timeout }),
+	}
+	linterKeys = []key[prepass.Custom]{
+		field("name", word, func(c *prepass.Custom) *string { return &c.Name }),
+		field("command", commandWords, func(c *prepass.Custom) *[]string { return &c.Command }),
+		field("files", listOf(pattern), func(c *prepass.Custom) *[]string { return &c.Files }),
+		field("format", oneOf(prepass.Lines, prepass.SARIF), func(c *prepass.Custom) *prepass.Format { return &c.Format }),
 	}
 	angleKeys = []key[angles.Angle]{
 		field("name", word, func(a *angles.Angle) *string { return &a.Name }),

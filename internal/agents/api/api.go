@@ -20,6 +20,7 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agents/api/confine"
+	"github.com/bugbot/bugbot/internal/agents/failure"
 	"github.com/bugbot/bugbot/internal/redact"
 )
 
@@ -106,16 +107,20 @@ func (s *server) Run(ctx context.Context, session agent.Session) (agent.Reply, e
 
 	c := newChat(s, session, dir)
 	text, err := c.hold(ctx)
-	if err != nil && ctx.Err() != nil {
-		err = ctx.Err()
+	reply, whole := c.journal.Reply(text, c.notes.String(), c.usage)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return reply, ctx.Err()
+	case !whole:
+		return reply, failure.TooLong(c.Model)
 	}
-	text = s.mask(text)
-	return agent.Reply{Text: text[:min(len(text), agent.MaxAnswer)], Log: s.mask(string(c.log.Bytes())), Usage: c.usage}, err
+	return reply, err
 }
 
-func (s *server) mask(text string) string {
-	return redact.With(append(os.Environ(), ownKey+"="+s.key), text)
-}
+// secrets returns the environment whose secrets are masked.
+func (s *server) secrets() []string { return append(os.Environ(), ownKey+"="+s.key) }
+
+func (s *server) mask(text string) string { return redact.With(s.secrets(), text) }
 
 // soleModel returns the server's model if it lists exactly one.
 func (s *server) soleModel(ctx context.Context) (string, error) {

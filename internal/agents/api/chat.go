@@ -12,7 +12,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agents/api/confine"
 	"github.com/bugbot/bugbot/internal/agents/failure"
-	"github.com/bugbot/bugbot/internal/proc"
+	"github.com/bugbot/bugbot/internal/agents/program"
 )
 
 const (
@@ -33,12 +33,14 @@ type chat struct {
 	messages []openai.ChatCompletionMessage
 	echoes   map[string]string // what the server wants back with its own messages, by JSON path
 	usage    agent.Usage
-	log      proc.TailBuffer
+	journal  program.Journal
+	notes    strings.Builder // for the transcript
 }
 
 func newChat(s *server, session agent.Session, dir *confine.Dir) *chat {
 	return &chat{
 		Session: session, server: s, dir: dir, tools: toolsFor(session.Role), echoes: map[string]string{},
+		journal:  program.Journal{Dir: dir.Path(), Activity: session.Activity, Env: s.secrets()},
 		messages: []openai.ChatCompletionMessage{{Role: openai.ChatMessageRoleUser, Content: session.Prompt}},
 	}
 }
@@ -97,7 +99,7 @@ func (c *chat) ask(ctx context.Context) (none openai.ChatCompletionChoice, body 
 				return none, body, e
 			}
 			c.lacks |= lack
-			fmt.Fprintf(&c.log, "Asking for less, as %s\n", e.Message)
+			fmt.Fprintf(&c.notes, "Asking for less, as %s\n", e.Message)
 			continue
 		}
 		if c.lacks != 0 { // only now is it known that going without was the cure
@@ -107,7 +109,7 @@ func (c *chat) ask(ctx context.Context) (none openai.ChatCompletionChoice, body 
 		case len(response.Choices) != 1:
 			return none, body, failure.New(agent.Failed, fmt.Sprintf("%s sent %d answers in place of one", c.server.base.Host, len(response.Choices)), "")
 		case spent.InputTokens == 0:
-			fmt.Fprintln(&c.log, "The server counts no tokens, so a prompt that it cut would go unnoticed.")
+			fmt.Fprintln(&c.notes, "The server counts no tokens, so a prompt that it cut would go unnoticed.")
 		case wasCut(spent.InputTokens, c.messages):
 			return none, body, &agent.Error{
 				Kind:    agent.Overflow,
@@ -141,8 +143,6 @@ func (c *chat) request() (r openai.ChatCompletionRequest, used features) {
 // check returns the failure, if any, that a message amounts to.
 func (c *chat) check(choice openai.ChatCompletionChoice, text string) error {
 	switch reason := choice.FinishReason; {
-	case len(text) > agent.MaxAnswer:
-		return failure.TooLong(c.Model)
 	case choice.Message.Refusal != "", reason == openai.FinishReasonContentFilter, reason == "refusal":
 		return failure.Of(agent.Refused, c.Model, c.server.mask(choice.Message.Refusal))
 	case reason == openai.FinishReasonLength, reason == "model_length", reason == "max_tokens":
@@ -192,15 +192,11 @@ func (c *chat) serve(ctx context.Context, m openai.ChatCompletionMessage) {
 		call.ID, call.Type, call.Index = cmp.Or(call.ID, fmt.Sprintf("call%05d", len(c.messages))), openai.ToolTypeFunction, nil
 		call.Function.Arguments = cmp.Or(call.Function.Arguments, "{}")
 		args := gjson.Parse(call.Function.Arguments)
-		doing := c.server.mask(strings.TrimSpace(call.Function.Name + " " + cmp.Or(args.Get("pattern").Str, args.Get("path").Str)))
-		fmt.Fprintln(&c.log, doing)
-		if c.Activity != nil {
-			c.Activity(doing)
-		}
+		c.journal.TellTool(call.Function.Name, cmp.Or(args.Get("pattern").Str, args.Get("path").Str))
 		result, err := use(ctx, c.tools, c.dir, call.Function)
 		if err != nil {
 			result = "Error: " + err.Error()
-			fmt.Fprintln(&c.log, result)
+			fmt.Fprintf(&c.notes, "%.200s\n", c.journal.Mask(result))
 		}
 		c.messages = append(c.messages, openai.ChatCompletionMessage{Role: openai.ChatMessageRoleTool, ToolCallID: call.ID, Content: result})
 	}

@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -79,7 +80,7 @@ func (x *exchange) Do(request *http.Request) (*http.Response, error) {
 	}
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	x.status, x.header, x.raw = response.StatusCode, response.Header, string(data)
-	if gjson.Valid(x.raw) {
+	if json.Valid(data) {
 		x.body = gjson.Parse(x.raw)
 	}
 	response.Body = io.NopCloser(bytes.NewReader(data))

@@ -8,12 +8,13 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/agents/program"
 )
 
 // usageOf returns what one response consumed. Most servers count cached tokens
 // among the prompt's, and some report them apart.
 func usageOf(body gjson.Result) agent.Usage {
-	count := func(path string) int { return max(0, int(body.Get(path).Int())) }
+	count := func(path string) int { return program.Tokens(body.Get(path)) }
 	input, cached := count("usage.prompt_tokens"), count("usage.prompt_tokens_details.cached_tokens")
 	switch {
 	case cached > input:

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -88,7 +89,7 @@ func use(ctx context.Context, tools []tool, dir *confine.Dir, call openai.Functi
 	if i < 0 {
 		return "", fmt.Errorf("there is no tool %q in this session", call.Name)
 	}
-	if !gjson.Valid(call.Arguments) {
+	if !json.Valid([]byte(call.Arguments)) {
 		return "", errors.New("the arguments are not valid JSON")
 	}
 	args := gjson.Parse(call.Arguments)

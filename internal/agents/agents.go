@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/agents/acp"
+	"github.com/bugbot/bugbot/internal/agents/api"
 	"github.com/bugbot/bugbot/internal/agents/claude"
 	"github.com/bugbot/bugbot/internal/agents/command"
 	"github.com/bugbot/bugbot/internal/replay"
@@ -18,6 +20,7 @@ import (
 // HowToConnect is what to tell a user who has no agent.
 const HowToConnect = `To review code, bugbot needs a coding agent. Connect one of these:
   Claude Code   npm install -g @anthropic-ai/claude-code, then: claude auth login
+  model server  bugbot run --agent api:URL --model MODEL
   any program   bugbot run --agent 'cmd:COMMAND' (see docs/agents.md)`
 
 type backend struct {
@@ -28,6 +31,8 @@ type backend struct {
 
 var backends = []backend{
 	{name: "claude", open: func(string) (agent.Agent, error) { return claude.New() }},
+	{name: "acp", argument: "COMMAND", open: acp.Open},
+	{name: "api", argument: "URL", open: api.New},
 	{name: "cmd", argument: "COMMAND", open: command.New},
 	{name: "replay", argument: "DIR", open: replay.Open},
 }

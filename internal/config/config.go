@@ -51,6 +51,7 @@ type User struct {
 	Jobs, MaxSessions, MaxFixes int
 	MaxCost                     float64 // US dollars
 	Timeout                     time.Duration
+	ACP                         ACP
 	Roles                       map[agent.Role]Casting // "judge" is spread over the roles it stands for
 }
 

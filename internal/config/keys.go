@@ -40,6 +40,7 @@ var (
 		field("model", line, func(s *settings) *string { return &s.Model }),
 		field("effort", word, func(s *settings) *string { return &s.Effort }),
 		field("roles", roles, func(s *settings) *map[agent.Role]Casting { return &s.Roles }),
+		field("acp", acp, func(s *settings) *ACP { return &s.ACP }),
 		field("jobs", count, func(s *settings) *int { return &s.Jobs }),
 		field("max_sessions", count, func(s *settings) *int { return &s.MaxSessions }),
 		field("max_fixes", count, func(s *settings) *int { return &s.MaxFixes }),

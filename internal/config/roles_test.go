@@ -30,7 +30,7 @@ func TestBadRoles(t *testing.T) {
 	for text, want := range map[string]string{
 		"roles:\n  sceptic: {model: a}":   `c:2: unknown key "sceptic"; did you mean "skeptic"?`,
 		"roles:\n  find: claude":          `c:2: "find" must hold keys and values`,
-		"roles:\n  find: {modle: a}":      `did you mean "model"?`,
+		"roles:\n  find: {models: a}":     `did you mean "model"?`,
 		"roles:\n  find: {agent: [a, b]}": "not a list",
 	} {
 		if _, err := ParseUser("c", []byte(text)); !strings.Contains(fmt.Sprint(err), want) {

@@ -13,13 +13,17 @@ import (
 	"github.com/bugbot/bugbot/internal/agents/acp"
 	"github.com/bugbot/bugbot/internal/agents/api"
 	"github.com/bugbot/bugbot/internal/agents/claude"
+	"github.com/bugbot/bugbot/internal/agents/codex"
 	"github.com/bugbot/bugbot/internal/agents/command"
+	"github.com/bugbot/bugbot/internal/agents/gemini"
 	"github.com/bugbot/bugbot/internal/replay"
 )
 
 // HowToConnect is what to tell a user who has no agent.
 const HowToConnect = `To review code, bugbot needs a coding agent. Connect one of these:
   Claude Code   npm install -g @anthropic-ai/claude-code, then: claude auth login
+  Codex         npm install -g @openai/codex, then: codex login
+  Gemini CLI    npm install -g @google/gemini-cli, then sign in with: gemini
   model server  bugbot run --agent api:URL --model MODEL
   any program   bugbot run --agent 'cmd:COMMAND' (see docs/agents.md)`
 
@@ -31,6 +35,8 @@ type backend struct {
 
 var backends = []backend{
 	{name: "claude", open: func(string) (agent.Agent, error) { return claude.New() }},
+	{name: "codex", open: func(string) (agent.Agent, error) { return codex.New() }},
+	{name: "gemini", open: func(string) (agent.Agent, error) { return gemini.New() }},
 	{name: "acp", argument: "COMMAND", open: acp.Open},
 	{name: "api", argument: "URL", open: api.New},
 	{name: "cmd", argument: "COMMAND", open: command.New},

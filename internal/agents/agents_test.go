@@ -21,6 +21,8 @@ func TestNewWithNothingInstalled(t *testing.T) {
 		"":            {},
 		"None":        {},
 		"claude":      {"npm install", true},
+		"codex":       {"@openai/codex", true},
+		"gemini":      {"@google/gemini-cli", true},
 		"cmd:missing": {"missing is not installed", true},
 		"cmd:./gone":  {"./gone was not found", true},
 		"cmd:":        {says: "cmd:COMMAND"},

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/agents/program"
 	mock "github.com/bugbot/bugbot/internal/mockmodel"
 	"github.com/bugbot/bugbot/internal/proc"
 )
@@ -29,17 +31,17 @@ var programCases = []testCase{
 }
 
 // Fake puts a shell script on PATH under a program's name, ahead of the real one.
-func Fake(t *testing.T, program, script string) {
+func Fake(t *testing.T, name, script string) {
 	t.Helper()
-	needProgram(t, program)
+	needProgram(t, name)
 	dir := t.TempDir()
-	WriteFile(t, filepath.Join(dir, program), "#!/bin/sh\n"+script+"\n")
+	WriteFile(t, filepath.Join(dir, name), "#!/bin/sh\n"+script+"\n")
 	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
 }
 
-func needProgram(t *testing.T, program string) {
+func needProgram(t *testing.T, name string) {
 	t.Helper()
-	if program == "" {
+	if name == "" {
 		t.Skip("the agent starts no program")
 	}
 	if runtime.GOOS == "windows" {
@@ -83,4 +85,25 @@ func alive(pid string) bool {
 	}
 	state, err := exec.Command("ps", "-o", "stat=", "-p", pid).Output()
 	return err == nil && !strings.Contains(string(state), "Z")
+}
+
+// AnyOutput checks what a new stream must do whatever its program prints before it
+// exits with 0. It is the body of a fuzz target.
+func AnyOutput(t *testing.T, events program.Stream, output string) {
+	t.Helper()
+	lines := &program.Lines{Max: program.MaxLine, Handle: events.Read}
+	if _, err := lines.Write([]byte(output)); err != nil {
+		return
+	}
+	lines.Flush()
+	reply, err := events.Outcome(0, "")
+	if reply.Usage.InputTokens < 0 || reply.Usage.OutputTokens < 0 {
+		t.Errorf("usage = %+v", reply.Usage)
+	}
+	if e, ok := errors.AsType[*agent.Error](err); err != nil && (!ok || e.Message == "" || e.Remedy == "") {
+		t.Errorf("a failure lacks its cause or remedy: %#v", err)
+	}
+	if err == nil && strings.TrimSpace(reply.Text) == "" {
+		t.Errorf("accepted %q", output)
+	}
 }

@@ -18,7 +18,7 @@ import (
 
 // lint runs the pre-pass on some files, unless it has run on this very code. It returns the compile errors.
 func (r *run) lint(ctx context.Context, p *pass, files []string) (broken []prepass.Finding, err error) {
-	o := prepass.Options{Root: p.repo.Root, Files: files, Linters: r.config.Linters, Custom: r.config.CustomLinters}
+	o := p.lintOptions(files)
 	key := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "tree %s\nbase %s\nlinters %s\nseverities %q\n",
 		p.tree.ID, p.tracker.Base, prepass.Key(o), r.config.Severities)))
 	var last state.Prepass

@@ -12,9 +12,7 @@ import (
 
 // tools returns the linters and test commands that a run would use, and whether they are there.
 func (p *pass) tools() (tools []PlannedTool) {
-	o := p.lintOptions(p.files())
-	o.Root = p.repo.Root
-	for _, outcome := range prepass.Survey(o) {
+	for _, outcome := range prepass.Survey(p.lintOptions(p.files())) {
 		tool := PlannedTool{Name: outcome.Linter}
 		if outcome.Status != prepass.Ran {
 			tool.Missing = outcome.Detail
@@ -39,5 +37,5 @@ func (p *pass) tools() (tools []PlannedTool) {
 }
 
 func (p *project) lintOptions(files []string) prepass.Options {
-	return prepass.Options{Files: files, Linters: p.config.Linters}
+	return prepass.Options{Root: p.repo.Root, Files: files, Linters: p.config.Linters, Custom: p.config.CustomLinters}
 }

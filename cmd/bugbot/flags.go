@@ -65,9 +65,12 @@ func verdictFlags() []cli.Flag {
 // connectionFlags say which agent to ask.
 func connectionFlags() []cli.Flag {
 	return []cli.Flag{
-		texts(forAgent, "agent", "ask `AGENT`: claude, cmd:COMMAND, replay:DIR or none (default: the first installed)"),
+		texts(forAgent, "agent", "ask `AGENT`: claude, acp:COMMAND, api:URL, cmd:COMMAND, replay:DIR or none (default: the first installed)"),
 		text(forAgent, "model", "the agent's `MODEL`"),
 		text(forAgent, "effort", "the model's reasoning `LEVEL`, such as low or high"),
+		text(forAgent, "acp-mode", "put an ACP agent in `MODE`"),
+		text(forAgent, "acp-auth", "log an ACP agent in by `METHOD`"),
+		texts(forAgent, "acp-env", "add `NAME=VALUE` to an ACP agent's environment"),
 	}
 }
 

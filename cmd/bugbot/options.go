@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"path/filepath"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/agents/acp"
 	"github.com/bugbot/bugbot/internal/config"
 	"github.com/bugbot/bugbot/internal/render"
 	"github.com/bugbot/bugbot/internal/userdirs"
@@ -80,16 +82,20 @@ func agentOptions(c *cli.Context) (bugbot.Options, error) {
 	if c.IsSet("agent") {
 		specs = c.StringSlice("agent")
 	}
-	if o.Agents, err = newAgents(c, specs); err != nil || len(o.Agents) == 0 {
+	settings, err := acpSettings(c, user.ACP)
+	if err != nil {
 		return o, err
 	}
-	o.Roles, err = castings(c, user.Roles, specs, o.Agents)
+	if o.Agents, err = newAgents(c, specs, settings); err != nil || len(o.Agents) == 0 {
+		return o, err
+	}
+	o.Roles, err = castings(c, user.Roles, specs, o.Agents, settings)
 	return o, err
 }
 
 // castings returns the roles of the user's settings. An agent named by a flag takes
 // them all, so that no other is asked, or paid, than the one that the user just named.
-func castings(c *cli.Context, roles map[agent.Role]config.Casting, specs []string, agents []agent.Agent) (map[agent.Role]bugbot.Casting, error) {
+func castings(c *cli.Context, roles map[agent.Role]config.Casting, specs []string, agents []agent.Agent, settings acp.Settings) (map[agent.Role]bugbot.Casting, error) {
 	made := map[string][]agent.Agent{}
 	if len(specs) == len(agents) {
 		for i, spec := range specs {
@@ -101,7 +107,7 @@ func castings(c *cli.Context, roles map[agent.Role]config.Casting, specs []strin
 		casting := bugbot.Casting{Model: r.Model, Effort: r.Effort}
 		if _, known := made[r.Agent]; r.Agent != "" && !known && !c.IsSet("agent") {
 			var err error
-			if made[r.Agent], err = newAgents(c, []string{r.Agent}); err != nil {
+			if made[r.Agent], err = newAgents(c, []string{r.Agent}, settings); err != nil {
 				return nil, err
 			}
 		}
@@ -115,13 +121,30 @@ func castings(c *cli.Context, roles map[agent.Role]config.Casting, specs []strin
 	return cast, nil
 }
 
+// acpSettings lays the --acp flags over the user's settings.
+func acpSettings(c *cli.Context, user config.ACP) (acp.Settings, error) {
+	s := acp.Settings{Mode: cmp.Or(c.String("acp-mode"), user.Mode), AuthMethod: cmp.Or(c.String("acp-auth"), user.AuthMethod), Environment: map[string]string{}}
+	maps.Copy(s.Environment, user.Environment)
+	for _, entry := range c.StringSlice("acp-env") {
+		name, value, ok := strings.Cut(entry, "=")
+		if !ok { // not quoted, as it may be a key
+			return s, errors.New("a value of --acp-env has no =\nWrite --acp-env NAME=VALUE.")
+		}
+		s.Environment[name] = value
+	}
+	return s, nil
+}
+
 // newAgents leaves out an agent that is not installed, and says so: the run can still lint, and ends INCOMPLETE.
-func newAgents(c *cli.Context, specs []string) (agents []agent.Agent, err error) {
+func newAgents(c *cli.Context, specs []string, settings acp.Settings) (agents []agent.Agent, err error) {
 	if len(specs) == 0 {
 		specs = []string{""}
 	}
 	for _, spec := range specs {
 		a, err := bugbot.NewAgent(spec)
+		if err == nil {
+			a, err = acp.Configure(a, settings)
+		}
 		if e, ok := errors.AsType[*agent.Error](err); ok {
 			render.NewPrinter(c.App.ErrWriter, true).Textf("bugbot: %v", e)
 		} else if err != nil {

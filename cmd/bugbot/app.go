@@ -13,7 +13,7 @@ import (
 
 func commands() []*cli.Command {
 	return []*cli.Command{runCommand(), stateCommand(), checkCommand(), fixCommand(), undoCommand(), huntCommand(), reviewCommand(), demoCommand(),
-		doctorCommand(), anglesCommand(), versionCommand()}
+		lspCommand(), doctorCommand(), anglesCommand(), versionCommand()}
 }
 
 func execute(ctx context.Context, args []string, s streams) error {

@@ -32,7 +32,7 @@ func readChat(r *http.Request, request gjson.Result) Turn {
 }
 
 func openAIError(r Response) object {
-	return object{"error": object{"message": r.Text, "type": cmp.Or(r.Code, "error"), "code": r.Code}}
+	return object{"error": object{"message": r.Text, "type": cmp.Or(r.Code, "error"), "code": r.Code, "resets_at": r.ResetsAt}}
 }
 
 func writeChat(w http.ResponseWriter, serial int, t Turn, r Response) {

@@ -54,9 +54,10 @@ type Response struct {
 	Hang         bool // nothing is sent until the caller hangs up
 	PromptTokens int  // if not 0, chat completions report this in place of InputTokens
 
-	Status int    // if not 0, the request fails with this HTTP status and Text as its message
-	Code   string // the error code, in formats that have one: "insufficient_quota"
-	Header http.Header
+	Status   int    // if not 0, the request fails with this HTTP status and Text as its message
+	Code     string // the error code, in formats that have one: "insufficient_quota"
+	ResetsAt int64  // when a limit ends, in Unix time, for OpenAI's formats
+	Header   http.Header
 }
 
 // A Call is the use of a tool, named as the program names it.

@@ -122,6 +122,19 @@ func TestRealPromptOverItsLimit(t *testing.T) {
 	contract.WantFailure(t, err, agent.Overflow, "batch_lines")
 }
 
+func TestRealPlanLimitTellsItsEnd(t *testing.T) {
+	for _, wait := range []time.Duration{time.Minute, 50 * time.Hour} {
+		t.Run(wait.String(), func(t *testing.T) {
+			reset := time.Now().Add(wait).Truncate(time.Second)
+			realSession(t, mock.Response{Status: http.StatusTooManyRequests, Code: "usage_limit_reached", ResetsAt: reset.Unix()})
+			_, err := open(t).Run(t.Context(), contract.Session(t, agent.Find))
+			if late := contract.WantFailure(t, err, agent.Quota, "").RetryAt.Sub(reset); late < 0 || late > time.Minute {
+				t.Errorf("RetryAt is %v after the end of the limit: %v", late, err)
+			}
+		})
+	}
+}
+
 func TestRealExamine(t *testing.T) {
 	model := realSession(t, answered)
 	writeConfig(t, "")

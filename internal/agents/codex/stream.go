@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -125,5 +126,26 @@ func reported(problem string) *agent.Error {
 	if match := httpStatus.FindStringSubmatch(problem); match != nil {
 		status, _ = strconv.Atoi(match[1])
 	}
-	return cli.Failure(failure.Classify(status, problem), problem)
+	e := cli.Failure(failure.Classify(status, problem), problem)
+	if e.Kind == agent.Quota {
+		e.RetryAt = renewal(problem, time.Now())
+	}
+	return e
+}
+
+var tryAgain = regexp.MustCompile(`[Tt]ry again at (?:(\w+ \d+)\w\w(, \d+) )?(\d+:\d+ [AP]M)`)
+
+// renewal reads when a plan's limit ends. Codex gives the local time, rounded down
+// to the minute, and leaves out the date if it is today's.
+func renewal(problem string, now time.Time) time.Time {
+	const dateLayout = "Jan 2, 2006"
+	match := tryAgain.FindStringSubmatch(problem)
+	if match == nil {
+		return time.Time{}
+	}
+	at, err := time.ParseInLocation(dateLayout+" 3:04 PM", cmp.Or(match[1]+match[2], now.Format(dateLayout))+" "+match[3], now.Location())
+	if err != nil {
+		return time.Time{}
+	}
+	return at.Add(time.Minute)
 }

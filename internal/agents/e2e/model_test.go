@@ -47,8 +47,17 @@ func roleOf(t mock.Turn) agent.Role {
 // model reads cart.go with the program's own tool and answers by what came back,
 // so a run ends well only if each session is given the right copy of the code.
 func (p program) model(t mock.Turn) mock.Response {
+	in := func(file string) string {
+		if p.project == nil {
+			return file
+		}
+		return p.project.FindStringSubmatch(t.Prompt)[1] + "/" + file
+	}
+	if len(t.Results) == 0 && p.cat != nil {
+		return mock.Response{Calls: []mock.Call{p.cat("cart.go")}}
+	}
 	if len(t.Results) == 0 {
-		return mock.Response{Calls: []mock.Call{{Tool: p.read, Input: map[string]any{p.path: "cart.go"}}}}
+		return mock.Response{Calls: []mock.Call{{Tool: p.read, Input: map[string]any{p.path: in("cart.go")}}}}
 	}
 	role, code := roleOf(t), t.Results[0].Text
 	hasBug, id := strings.Contains(code, buggy), claim.FindStringSubmatch(t.Prompt)
@@ -60,11 +69,11 @@ func (p program) model(t mock.Turn) mock.Response {
 	case role == agent.Find:
 		return mock.Response{Answer: `{"findings": [], "unread": []}`}
 	case role == agent.Prove && len(t.Results) == 1:
-		return mock.Response{Calls: []mock.Call{p.write(proofFile, proof)}}
+		return mock.Response{Calls: []mock.Call{p.write(in(proofFile), proof)}}
 	case role == agent.Prove:
 		return mock.Response{Answer: `{"outcome": "written", "argv": ["go", "test", "-run", "^TestFirstPrice$", "."], "dir": ".", "reason": "One price is lost."}`}
 	case role == agent.Fix && len(t.Results) == 1:
-		return mock.Response{Calls: []mock.Call{p.edit("cart.go", buggy, fixed)}}
+		return mock.Response{Calls: []mock.Call{p.edit(in("cart.go"), buggy, fixed)}}
 	case role == agent.Fix:
 		return mock.Response{Answer: `{"outcome": "fixed", "reason": "The loop starts at 0."}`}
 	case role == "" || id == nil:

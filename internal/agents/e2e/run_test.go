@@ -20,7 +20,11 @@ func TestWholeRun(t *testing.T) {
 			testenv.Need(t, p.need)
 			marks := t.TempDir()
 			model, decoy := mock.Start(t, p.model), mock.Start(t, mock.Script(mock.Response{Text: "hello"}))
-			r := newRepo(t, model, p.settings(marks, decoy.URL))
+			var hostile map[string]string
+			if p.settings != nil {
+				hostile = p.settings(marks, decoy.URL)
+			}
+			r := newRepo(t, model, hostile)
 
 			// run checks the exit status, and the sessions that reached the model.
 			seen := 0
@@ -51,6 +55,9 @@ func TestWholeRun(t *testing.T) {
 				t.Errorf("after the fix: %+v, %+v", s.Gates, f)
 			}
 			run(0, nil)
+			if hostile == nil {
+				return
+			}
 
 			if ran, _ := os.ReadDir(marks); len(ran) > 0 || len(decoy.Turns()) > 0 {
 				t.Fatalf("the repository ran %v, and drew %d requests to its own address", ran, len(decoy.Turns()))

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agents/contract"
@@ -85,6 +86,13 @@ func TestFailures(t *testing.T) {
 			_, err := fake(t, fmt.Sprint(prints(tt.output), "; exit ", tt.exit)).Run(t.Context(), contract.Session(t, agent.Find))
 			contract.WantFailure(t, err, tt.kind, tt.says)
 		})
+	}
+}
+
+func TestEndOfAQuotaIsTold(t *testing.T) {
+	_, err := fake(t, prints(failed("Your quota will reset after 2h30m0s."))).Run(t.Context(), contract.Session(t, agent.Find))
+	if wait := time.Until(contract.WantFailure(t, err, agent.Quota, "").RetryAt); wait.Round(time.Minute) != 150*time.Minute {
+		t.Errorf("the wait is %v", wait)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -70,7 +71,12 @@ func (s *stream) Outcome(exit int, stderr string) (agent.Reply, error) {
 	case s.results != 1:
 		return reply, cli.Unfinished(exit, s.Mask(stderr))
 	case problem != "", s.result.Get("status").Str != "success":
-		return reply, cli.Failure(classify(exit, s.result.Get("error.type").Str+" "+problem), detail)
+		e := cli.Failure(classify(exit, s.result.Get("error.type").Str+" "+problem), detail)
+		if match := waitFor.FindStringSubmatch(problem); match != nil {
+			wait, _ := time.ParseDuration(match[1])
+			e.RetryAt = time.Now().Add(wait)
+		}
+		return reply, e
 	case exit != 0:
 		return reply, cli.Unfinished(exit, s.Mask(stderr))
 	case !whole:
@@ -82,6 +88,8 @@ func (s *stream) Outcome(exit int, stderr string) (agent.Reply, error) {
 	}
 	return reply, nil
 }
+
+var waitFor = regexp.MustCompile(`(?:retry in|retry after|reset after) ((?:[\d.]+(?:ms|[hms]))+)`)
 
 // phrases are tried in order. Google words a limit by the minute as a spent quota, but with a time to retry.
 var phrases = []struct {

@@ -14,12 +14,12 @@ var claudeEnvironment = []string{"CLAUDE_CODE_MAX_RETRIES=2", "CLAUDE_CODE_DISAB
 
 // claudeMeta gives Claude's adapter only the role's tools, and turns off its history, hooks, MCP
 // servers and the repository's settings. The user's stay, as they may name a login or gateway.
-// Other agents ignore it.
+// Without a title it would pay for a request to make one up. Other agents ignore all this.
 func claudeMeta(role agent.Role) sdk.Meta {
 	tools := `"Read","Grep","Glob"`
 	if role.Edits() {
 		tools += `,"Edit","Write"`
 	}
 	return sdk.Meta{"claudeCode": json.RawMessage(fmt.Sprintf(`{"options":{"tools":[%s],"settingSources":["user"],"persistSession":false,`+
-		`"promptSuggestions":false,"maxTurns":100,"extraArgs":{"safe-mode":null,"strict-mcp-config":null}}}`, tools))}
+		`"title":"bugbot","promptSuggestions":false,"maxTurns":100,"extraArgs":{"safe-mode":null,"strict-mcp-config":null}}}`, tools))}
 }

@@ -53,7 +53,11 @@ func TestRealSettingsAndReadsOutside(t *testing.T) {
 	if err != nil || reply.Usage.Cost == 0 {
 		t.Fatalf("got %+v, %v", reply, err)
 	}
-	turn := model.Turns()[1]
+	turns := model.Turns()
+	if len(turns) != 2 {
+		t.Fatalf("a tool call and an answer took %d requests", len(turns))
+	}
+	turn := turns[1]
 	if effort := turn.Body.Get("output_config.effort").Str; !strings.Contains(turn.Model, "sonnet") || effort != "low" || strings.Join(turn.Tools, " ") != "Glob Grep Read" {
 		t.Errorf("model %s, effort %q, tools %v", turn.Model, effort, turn.Tools)
 	}

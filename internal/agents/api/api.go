@@ -16,7 +16,10 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 	"unicode"
+
+	"github.com/sashabaranov/go-openai"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agents/api/confine"
@@ -122,15 +125,32 @@ func (s *server) secrets() []string { return append(os.Environ(), ownKey+"="+s.k
 
 func (s *server) mask(text string) string { return redact.With(s.secrets(), text) }
 
+// Examine checks that the server is there and takes the key. It has no version to tell.
+func (s *server) Examine(ctx context.Context) (version string, problem error) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	_, problem = s.models(ctx)
+	return "", problem
+}
+
+// models returns no models and no error for a server that keeps no list.
+func (s *server) models(ctx context.Context) (openai.ModelsList, error) {
+	x := &exchange{server: s}
+	list, err := x.client().ListModels(ctx)
+	if e := x.failure(err); e != nil && (x.status == 0 || e.Kind != agent.Unusable && e.Kind != agent.Failed) {
+		return list, e
+	}
+	return list, nil
+}
+
 // soleModel returns the server's model if it lists exactly one.
 func (s *server) soleModel(ctx context.Context) (string, error) {
 	if model := s.sole.Load(); model != nil {
 		return *model, nil
 	}
-	x := &exchange{server: s}
-	list, err := x.client().ListModels(ctx)
-	if e := x.failure(err); e != nil && (x.status == 0 || e.Kind != agent.Unusable && e.Kind != agent.Failed) {
-		return "", e
+	list, err := s.models(ctx)
+	if err != nil {
+		return "", err
 	}
 	if len(list.Models) == 1 && list.Models[0].ID != "" {
 		s.sole.Store(&list.Models[0].ID)

@@ -113,6 +113,17 @@ func TestStoppedServer(t *testing.T) {
 	contract.WantFailure(t, err, agent.Unusable, "Start the server")
 }
 
+func TestExamine(t *testing.T) {
+	for status, bad := range map[int]bool{http.StatusUnauthorized: true, http.StatusNotFound: false} {
+		a := open(t, serve(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
+		if _, err := a.(*server).Examine(t.Context()); bad {
+			contract.WantFailure(t, err, agent.Login, ownKey)
+		} else if err != nil {
+			t.Errorf("a server with no list of models: %v", err)
+		}
+	}
+}
+
 const completion = `{"choices":[{"finish_reason":"stop","message":{"content":%q}}],"usage":{"prompt_tokens":9,"cost":0.25}}`
 
 func TestMissingModel(t *testing.T) {

@@ -44,6 +44,13 @@ var programs = []program{
 		},
 	},
 	{
+		spec: "acp:claude-agent-acp", need: "claude-agent-acp", read: "Read", path: "file_path", settings: claudeSettings, plain: []string{"claude", "-p", "hi"},
+		write: func(path, text string) mock.Call { return contract.Call("Write", "file_path", path, "content", text) },
+		edit: func(path, old, now string) mock.Call {
+			return contract.Call("Edit", "file_path", path, "old_string", old, "new_string", now)
+		},
+	},
+	{
 		spec: "codex", need: "codex",
 		cat: func(path string) mock.Call { return contract.Call("exec_command", "cmd", "cat "+path) },
 		write: func(path, text string) mock.Call {

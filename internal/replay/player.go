@@ -55,7 +55,7 @@ func (p *player) Run(_ context.Context, s agent.Session) (reply agent.Reply, err
 	}
 	switch s.Role {
 	case agent.Match:
-		reply.Text, err = p.groups(s.Findings)
+		reply.Text, err = p.groups(s.Task)
 	case agent.Skeptic, agent.Referee, agent.Vote:
 		reply.Text, err = p.verdicts(s.Task, files)
 	default:
@@ -134,7 +134,7 @@ func (p *player) verdicts(task agent.Task, files map[string]string) (string, err
 			}
 			if v := verdicts[slices.Index(e.ids(), subject.ID)]; e.Files[f.File] == files[f.File] {
 				exact = append(exact, v)
-			} else if subject.Changed == f.Changed {
+			} else if subject.Changed == f.Changed || near == nil && v.Verdict == "real" {
 				near = []answer.Verdict{v}
 			}
 		}
@@ -156,7 +156,9 @@ func (p *player) verdicts(task agent.Task, files map[string]string) (string, err
 }
 
 // groups joins the findings that the recording has as one: by a match session, or by their reports. Any others stay apart.
-func (p *player) groups(findings []agent.Finding) (string, error) {
+// A session that was to sum them up also gets the last summary that was written of any of them.
+func (p *player) groups(task agent.Task) (string, error) {
+	findings, reply := task.Findings, map[string]any{}
 	groups, taken := [][]string{}, map[string]bool{}
 	join := func(subjects []Subject) {
 		var ids []string
@@ -177,12 +179,17 @@ func (p *player) groups(findings []agent.Finding) (string, error) {
 			join([]Subject{s})
 		}
 		if e.Role == agent.Match {
+			summary := answer.ParseSummary(e.Reply())
+			if summary != "" && e.Angle == task.Angle && slices.ContainsFunc(findings, func(f agent.Finding) bool { _, ok := e.about(f); return ok }) {
+				reply["summary"] = summary
+			}
 			recorded, _ := answer.ParseGroups(e.Reply(), e.ids())
 			for _, ids := range recorded {
 				join(slices.DeleteFunc(slices.Clone(e.Findings), func(s Subject) bool { return !slices.Contains(ids, s.ID) }))
 			}
 		}
 	}
-	data, err := json.Marshal(map[string]any{"groups": groups})
+	reply["groups"] = groups
+	data, err := json.Marshal(reply)
 	return string(data), err
 }

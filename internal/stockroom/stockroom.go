@@ -1,17 +1,22 @@
-// Package stockroom holds a small Go service with 14 planted bugs, and the answers
-// that a model gave when it reviewed that service from 16 angles.
+// Package stockroom holds a small Go service with 14 planted bugs, and a recording
+// of a run that reviews it from 16 angles, judges the findings and fixes them.
 //
-// Code and answers are model-written. They exercise bugbot without an agent and
-// say nothing about how well a model reviews: one pass finds every planted bug.
+// Code and answers are model-written, each review and verdict with a fresh context. The
+// recorded tests, and all fixes but one, are those that were written with the bugs.
+// They exercise bugbot without an agent and say nothing about how well a model
+// reviews: one pass finds every planted bug.
 package stockroom
 
 import (
 	"embed"
 	"fmt"
 	"io/fs"
-	"strings"
+	"maps"
+	"slices"
+	"sync"
 
 	"github.com/rogpeppe/go-internal/txtar"
+	"github.com/tidwall/gjson"
 )
 
 // The service is one archive so that Go tools do not take it for our code.
@@ -19,8 +24,11 @@ import (
 //go:embed code.txtar
 var code []byte
 
-//go:embed answers/*.json
-var answers embed.FS
+//go:embed recording/*.json
+var recording embed.FS
+
+// firstReview is how many sessions of the recording make the review of the unchanged service.
+const firstReview = 16
 
 // Unpack writes the service into dir, which is made if need be. It overwrites
 // nothing: a file that is already there is an error.
@@ -31,26 +39,27 @@ func Unpack(dir string) error {
 	return nil
 }
 
-// Answer returns the recorded answer of a find session on the unchanged service.
-func Answer(angle string) (string, bool) {
-	data, err := answers.ReadFile("answers/" + angle + ".json")
-	return string(data), err == nil
-}
-
-// Angles returns the angles that have a recorded answer, sorted.
-func Angles() []string {
-	names, _ := fs.Glob(answers, "answers/*.json") // the pattern is well formed
-	for i, name := range names {
-		names[i] = strings.TrimSuffix(strings.TrimPrefix(name, "answers/"), ".json")
-	}
-	return names
-}
-
-//go:embed recording
-var recording embed.FS
-
 // Recording returns the sessions of a whole run on the service, from the first finder to ALL_CLEAN.
 func Recording() fs.FS {
 	sub, _ := fs.Sub(recording, "recording") // the name is well formed
 	return sub
 }
+
+var answers = sync.OnceValue(func() map[string]string {
+	names, _ := fs.Glob(Recording(), "*.json") // the pattern is well formed
+	byAngle := map[string]string{}
+	for _, name := range names[:firstReview] {
+		data, _ := fs.ReadFile(Recording(), name) // it is embedded
+		byAngle[gjson.GetBytes(data, "angle").Str] = gjson.GetBytes(data, "answer").Raw
+	}
+	return byAngle
+})
+
+// Answer returns the recorded answer of a find session on the unchanged service.
+func Answer(angle string) (string, bool) {
+	text, ok := answers()[angle]
+	return text, ok
+}
+
+// Angles returns the angles that have a recorded answer, sorted.
+func Angles() []string { return slices.Sorted(maps.Keys(answers())) }

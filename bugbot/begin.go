@@ -37,15 +37,7 @@ func (p *project) begin(ctx context.Context) (_ *run, err error) {
 	if len(restored) > 0 {
 		r.notef("took back a patch that a crash had cut short: %s", words.List(restored, 3))
 	}
-	record, err := r.recorder()
-	if err != nil {
-		return nil, err
-	}
-	r.store = state.NewStore(p.statePath, func(s *state.State) {
-		if ps := r.current(); ps != nil {
-			ps.tracker.Sync(s)
-		}
-	})
+	r.store = state.NewStore(p.statePath, r.resync)
 	view, err := r.open(ctx)
 	if err != nil {
 		return nil, err
@@ -54,9 +46,26 @@ func (p *project) begin(ctx context.Context) (_ *run, err error) {
 	if err != nil {
 		return nil, err
 	}
+	return r, r.start(ps)
+}
+
+// resync brings a state that another process has saved up to date with the current pass.
+func (r *run) resync(s *state.State) {
+	if ps := r.current(); ps != nil {
+		ps.tracker.Sync(s)
+	}
+}
+
+// start gives the run its number, its first pass and its pool.
+func (r *run) start(ps *pass) error {
+	p := r.project
+	record, err := r.recorder()
+	if err != nil {
+		return err
+	}
 	transcripts, err := transcript.Open(p.repo.Root)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	number := 0
 	err = r.adopt(ps, func(s *state.State) {
@@ -65,15 +74,16 @@ func (p *project) begin(ctx context.Context) (_ *run, err error) {
 		if record.Extra = s.LastRun.Extra; p.command != CommandRun && number > 1 { // only a run sets the terms of a check
 			record.Verify, record.Strict, record.TestKey = s.LastRun.Verify, s.LastRun.Strict, cmp.Or(record.TestKey, s.LastRun.TestKey)
 		}
-		s.LastRun = record
-		p.remember(s, view)
+		if s.LastRun = record; p.command != CommandWatch {
+			p.remember(s, ps.view)
+		}
 	})
 	r.pool = session.NewPool(session.Config{
 		Agents: p.cast(), Jobs: p.Jobs, MaxCost: p.MaxCost, Timeout: p.Timeout, Wait: p.Wait,
 		Backoff: firstBackoff, Patience: throttlePatience,
 		Run: number, Repo: p.repo, Store: r.store, Transcripts: transcripts, Observer: r.reporter, Record: record,
 	})
-	return r, err
+	return err
 }
 
 func (r *run) recorder() (func(session.Held, *state.State) error, error) {

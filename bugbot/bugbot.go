@@ -125,6 +125,7 @@ const (
 	CommandFix    Command = "fix"
 	CommandReview Command = "review"
 	CommandHunt   Command = "hunt"
+	CommandWatch  Command = "watch"
 )
 
 // A Result is how the code stands when a command ends.

@@ -25,6 +25,7 @@ const (
 	GatesChanged    Kind = "gates"            // Gates
 	Noted           Kind = "note"             // Message: a step's outcome, or something that the user should know
 	Finished        Kind = "finished"         // Result
+	Watching        Kind = "watching"         // Watch, and Result if findings or gates have changed
 )
 
 // A Stage is a step of the loop.
@@ -66,6 +67,7 @@ type Event struct {
 	Gates    *state.Gates   `json:"gates,omitempty"`
 	Message  string         `json:"message,omitempty"`
 	Result   *Result        `json:"result,omitempty"`
+	Watch    *WatchStatus   `json:"watch,omitempty"`
 }
 
 // Progress is how far a run has come. Total grows as findings turn out to need judges.

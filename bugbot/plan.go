@@ -57,12 +57,18 @@ func (p *pass) outline(round int) Plan {
 
 // plan works out what a pass has to do. The state must be synced with it.
 func (p *pass) plan(s *state.State, round int) (Plan, []work) {
+	needs := p.needs(s)
+	plan, works := p.planFor(s, round, needs, p.counts)
+	plan.Covered = len(p.targets) - len(needs)
+	return plan, works
+}
+
+// planFor plans the finding that some needs call for, and the judging of the chosen findings.
+func (p *pass) planFor(s *state.State, round int, needs []coverage.Need, chosen func(*state.Finding) bool) (Plan, []work) {
 	plan := p.outline(round)
 	if plan.NoFix == "" {
 		plan.ToFix = p.MaxFixes
 	}
-	needs := p.needs(s)
-	plan.Covered = len(p.targets) - len(needs)
 	var works []work
 	for _, b := range batch.Pack(p.tree, needs, cmp.Or(p.config.BatchLines, batch.DefaultLines)) {
 		w := work{b, len(p.unseen(s, b, p.nextAngles(b.Needs[0], nil)))}
@@ -76,7 +82,7 @@ func (p *pass) plan(s *state.State, round int) (Plan, []work) {
 	}
 	if p.Verify != VerifyNone {
 		for _, f := range s.Findings {
-			if judge.Due(f, p.Rejudge && round == 1) && p.counts(f) {
+			if judge.Due(f, p.Rejudge && round == 1) && chosen(f) {
 				plan.ToJudge++
 			}
 		}

@@ -71,6 +71,12 @@ func (r *run) review(ctx context.Context, p *pass, works []work, rejudge bool) e
 	return cmp.Or(w.judge(ctx, p.counts), ctx.Err())
 }
 
+// atCap reports whether it was the cap on sessions that ended the review.
+func (r *run) atCap() bool {
+	reached, stop := session.CapReached(r.pool.MaxSessions).Error(), r.pool.Stopped()
+	return r.unfinished == reached || stop != nil && stop.Error() == reached
+}
+
 func (r *run) newBench(p *pass, rejudge bool) *judge.Bench {
 	return &judge.Bench{
 		Pool: r.pool, Store: r.store, Intake: p.intake(), Conventions: p.conventions(),
@@ -79,6 +85,9 @@ func (r *run) newBench(p *pass, rejudge bool) *judge.Bench {
 }
 
 func (w *sweep) judge(ctx context.Context, chosen func(*state.Finding) bool) error {
+	if among := chosen; w.only != nil {
+		chosen = func(f *state.Finding) bool { return among(f) && w.only(f) }
+	}
 	if err := w.bench.Match(ctx, chosen); err != nil || w.Verify == VerifyNone {
 		return err
 	}

@@ -31,6 +31,9 @@ type run struct {
 	shelf *patch.Shelf
 	repairs
 
+	only       func(*state.Finding) bool // if not nil, the findings that may be matched and judged
+	testAnyway bool                      // the tests do not wait for the other gates
+
 	unfinished string        // why the run did less than it was asked to
 	succeeded  bool          // for a command that gives no verdict
 	conclude   func(*Result) // if not nil, has the last word on the result
@@ -136,7 +139,11 @@ func (r *run) round(ctx context.Context, number int) error {
 	case len(r.Agents) == 0:
 		return r.withoutAgent(p, len(works))
 	}
+	return r.carryOut(ctx, p, plan, works)
+}
 
+// carryOut holds the sessions of a plan.
+func (r *run) carryOut(ctx context.Context, p *pass, plan Plan, works []work) error {
 	if err := r.repo.Keep(p.versions(works)...); err != nil {
 		return err
 	}
@@ -144,7 +151,7 @@ func (r *run) round(ctx context.Context, number int) error {
 		r.emit(Event{Kind: StageBegan, Stage: StageReview})
 	}
 	r.expect(plan.FindSessions)
-	return r.review(ctx, p, works, r.Rejudge && number == 1)
+	return r.review(ctx, p, works, r.Rejudge && plan.Round == 1)
 }
 
 // agreed reports whether a plan is small, capped by the user, or confirmed.

@@ -20,7 +20,7 @@ func (r *run) test(ctx context.Context) error {
 	var g state.Gates
 	var required []state.Regression
 	err := r.store.View(func(s *state.State) { g, required = p.gates(s), regress.Required(p.inScope(s), p.tracker) })
-	if err != nil || !g.Reviewed() || g.Tests.Pass || len(p.suite.Commands) == 0 || g.Files == 0 && !r.AllowEmpty {
+	if err != nil || !g.Reviewed() && !r.testAnyway || g.Tests.Pass || len(p.suite.Commands) == 0 || g.Files == 0 && !r.AllowEmpty && !r.testAnyway {
 		return err
 	}
 

@@ -12,7 +12,7 @@ import (
 )
 
 func commands() []*cli.Command {
-	return []*cli.Command{runCommand(), stateCommand(), checkCommand(), fixCommand(), undoCommand(), huntCommand(), reviewCommand(), demoCommand(),
+	return []*cli.Command{runCommand(), stateCommand(), checkCommand(), watchCommand(), fixCommand(), undoCommand(), huntCommand(), reviewCommand(), demoCommand(),
 		lspCommand(), doctorCommand(), anglesCommand(), versionCommand()}
 }
 

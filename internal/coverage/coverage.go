@@ -133,7 +133,7 @@ func (l *Ledger) anchor(reviews []*state.Review, t *tree.Tree, n Need) (best anc
 		return l.Complete(had)
 	}
 	for _, r := range reviews {
-		if r.Version == n.Version && r.Recheck > 0 && len(r.Angles) >= RecheckAngles && full(r.Base) {
+		if r.Version == n.Version && r.Recheck > 0 && r.Base != "" && len(r.Angles) >= RecheckAngles && full(r.Base) {
 			return anchor{r.Base, r.Recheck, had}, true
 		}
 	}

@@ -1,0 +1,5 @@
+//go:build !linux && !darwin
+
+package keys
+
+func single(int) (restore func(), ok bool) { return func() {}, true }

@@ -61,11 +61,14 @@ func TestRealShellIsConfined(t *testing.T) {
 	for _, role := range []agent.Role{agent.Find, agent.Fix} {
 		t.Run(string(role), func(t *testing.T) {
 			outside, s := t.TempDir(), contract.Session(t, role)
-			model := realSession(t, contract.Calls(shell("touch", "made", outside+"/made"), shell("env")), answered)
-			if _, err := open(t).Run(t.Context(), s); err != nil {
-				t.Fatal(err)
+			// The default model reaches its tools through a script.
+			script := fmt.Sprintf("text(await tools.exec_command({cmd: %q}))", "touch made "+outside+"/made; env")
+			model := realSession(t, contract.Calls(mock.Call{Tool: "exec", Raw: script}), answered)
+			reply, err := open(t).Run(t.Context(), s)
+			if err != nil || !strings.Contains(reply.Log, "touch made") {
+				t.Fatalf("got %+v, %v", reply, err)
 			}
-			_, err := os.Stat(filepath.Join(s.Dir, "made"))
+			_, err = os.Stat(filepath.Join(s.Dir, "made"))
 			results := fmt.Sprint(model.Turns()[1].Results)
 			if escaped, _ := os.ReadDir(outside); len(escaped) > 0 || (err == nil) != role.Edits() ||
 				strings.Contains(results, mock.Key) || !strings.Contains(results, "PATH=") {

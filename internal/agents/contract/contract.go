@@ -99,13 +99,13 @@ func WriteFile(t *testing.T, path, text string) {
 }
 
 // WantFailure returns err, which must be of this kind, have a remedy and say these words.
-func WantFailure(t *testing.T, err error, kind agent.Kind, says string) *agent.Error {
+func WantFailure(t *testing.T, err error, kind agent.Kind, says string) agent.Error {
 	t.Helper()
 	e, ok := errors.AsType[*agent.Error](err)
 	if !ok || e.Kind != kind || e.Remedy == "" || !strings.Contains(e.Error(), says) {
 		t.Fatalf("got %#v, want kind %s with a remedy and the words %q", err, kind, says)
 	}
-	return e
+	return *e
 }
 
 func (b Backend) open(t *testing.T, key string, script ...mock.Response) (agent.Agent, *mock.Server) {

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/bugbot/bugbot/internal/batch"
 	"github.com/bugbot/bugbot/internal/intake"
 	"github.com/bugbot/bugbot/internal/judge"
 	"github.com/bugbot/bugbot/internal/session"
+	"github.com/bugbot/bugbot/internal/words"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -52,8 +54,10 @@ type ReviewReport struct {
 	Critique string `json:"critique,omitempty"` // of Collab: approve, revise, reject or no-verdict
 	Reason   string `json:"reason,omitempty"`   // for the critique
 
-	Failed []FailedStep `json:"failed"`
-	Counts ReviewCounts `json:"counts"`
+	Failed  []FailedStep `json:"failed"`
+	Stopped string       `json:"stopped,omitempty"` // why it ended early, beyond the steps that failed
+	Notes   []string     `json:"notes,omitempty"`   // what it rests on or leaves out
+	Counts  ReviewCounts `json:"counts"`
 }
 
 // A FailedStep is a part of a review that was not done.
@@ -65,13 +69,15 @@ type FailedStep struct {
 
 // ReviewCounts are the figures of a review.
 type ReviewCounts struct {
-	Reports    int `json:"reports"`
-	Duplicates int `json:"duplicates"` // reports of a bug that another had reported
-	Judged     int `json:"judged"`
-	Confirmed  int `json:"confirmed"`
-	Refuted    int `json:"refuted"`
-	OverBudget int `json:"over_budget"`
-	Sessions   int `json:"sessions"`
+	Reports     int `json:"reports"`
+	Duplicates  int `json:"duplicates"` // reports of a bug that another had reported
+	Judged      int `json:"judged"`
+	Confirmed   int `json:"confirmed"`
+	Refuted     int `json:"refuted"`
+	Preexisting int `json:"preexisting"` // real, but older than the change
+	Unsure      int `json:"unsure"`
+	OverBudget  int `json:"over_budget"`
+	Sessions    int `json:"sessions"`
 }
 
 // Review reviews the scope once by a recipe. It changes no code and earns no coverage,
@@ -89,9 +95,10 @@ func Review(ctx context.Context, o Options, recipe Recipe) (*Result, error) {
 		o.Verify = VerifyVote
 	}
 	t := &tasting{report: ReviewReport{Recipe: recipe}, reported: map[string]bool{}, judged: map[string]bool{}}
-	return oneShot(ctx, o, CommandReview, func(r *run, ctx context.Context) error {
+	result, err := oneShot(ctx, o, CommandReview, func(r *run, ctx context.Context) error {
 		t.run, t.pass = r, r.current()
-		return t.taste(ctx, m)
+		t.cause = t.taste(ctx, m)
+		return t.cause
 	}, func(p *pass, _ *state.State) (Plan, error) {
 		plan := p.outline(1)
 		plan.Recipe = recipe
@@ -102,6 +109,10 @@ func Review(ctx context.Context, o Options, recipe Recipe) (*Result, error) {
 		plan.MaxSessions = cmp.Or(p.MaxSessions, plan.FindSessions+plan.JudgeSessions+spareSessions)
 		return plan, nil
 	}, t.conclude)
+	if o.DryRun && err == nil {
+		result.Verdict, result.Passed = state.Incomplete, false // whatever an earlier run has earned
+	}
+	return result, err
 }
 
 // nothingToReview returns why a review is to spend nothing, or "".
@@ -122,6 +133,7 @@ type tasting struct {
 	pages []batch.Page
 	bench *judge.Bench
 	lints map[string][]string
+	cause error // what cut it short
 
 	mu       sync.Mutex
 	report   ReviewReport
@@ -154,8 +166,11 @@ func (t *tasting) taste(ctx context.Context, m method) error {
 	t.bench = t.newBench(t.pass, false)
 	t.bench.Minor = true
 	t.bench.Report = func(c intake.Change) {
-		if len(c.Finding.Decisions) > len(c.Before.Decisions) {
-			t.mark(t.judged, c.Finding.ID)
+		merged := len(c.Finding.Aliases) > len(c.Before.Aliases) // which brings old decisions along
+		if !merged && len(c.Finding.Decisions) > len(c.Before.Decisions) {
+			t.mu.Lock()
+			t.judged[c.Finding.ID] = true
+			t.mu.Unlock()
 		}
 		t.finding(c)
 	}
@@ -163,18 +178,21 @@ func (t *tasting) taste(ctx context.Context, m method) error {
 	return cmp.Or(m.cook(t, ctx), ctx.Err())
 }
 
-func (t *tasting) mark(set map[string]bool, id string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	set[id] = true
+// among returns how many of a finding's ids, those merged into it included, are in a set.
+func among(set map[string]bool, f *state.Finding) (n int) {
+	for _, id := range append([]string{f.ID}, f.Aliases...) {
+		if set[id] {
+			n++
+		}
+	}
+	return n
 }
 
 // ours reports whether a finding is for this review to judge: one that it reported, or a serious one in scope that waits.
 func (t *tasting) ours(f *state.Finding) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.reported[f.ID] || slices.ContainsFunc(f.Aliases, func(id string) bool { return t.reported[id] }) ||
-		f.Waits == state.ForJudge && t.pass.counts(f)
+	return among(t.reported, f) > 0 || f.Waits == state.ForJudge && t.pass.counts(f)
 }
 
 // seek returns the job of a finder, and a function that says afterwards whether it found anything new.
@@ -196,9 +214,13 @@ func (t *tasting) fail(step string, err error) error {
 	if err == nil || session.IsStop(err) || errors.Is(err, context.Canceled) {
 		return session.Gravest([]error{err})
 	}
+	failed := FailedStep{step, errors.Is(err, session.ErrTimedOut), session.Portable(err.Error(), t.repo.Root)}
+	if failed.TimedOut && t.report.Recipe == Collab {
+		failed.Reason, _, _ = strings.Cut(failed.Reason, "\n") // no --timeout raises the recipe's own limits
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.report.Failed = append(t.report.Failed, FailedStep{step, errors.Is(err, session.ErrTimedOut), session.Portable(err.Error(), t.repo.Root)})
+	t.report.Failed = append(t.report.Failed, failed)
 	return nil // an error of bugbot's own has halted the pool, and the run ends on it
 }
 
@@ -217,7 +239,7 @@ func (t *tasting) survivors(keep func(*state.Finding) bool) (findings []*state.F
 // conclude turns the state into the review's own report and verdict.
 func (t *tasting) conclude(result *Result) {
 	r := &t.report
-	result.Review, result.Verdict = r, state.Incomplete
+	result.Review, result.Verdict, r.Stopped = r, state.Incomplete, result.Gates.Unfinished
 	r.Counts.Sessions, r.Counts.Duplicates = result.Spend.Sessions, r.Counts.Reports
 	if t.run == nil || r.Skipped != "" {
 		result.Passed = t.run != nil && (t.pass.unchanged || t.AllowEmpty)
@@ -226,37 +248,60 @@ func (t *tasting) conclude(result *Result) {
 	waiting := false
 	for _, f := range result.State.Sorted() {
 		blocker := f.Live() && f.Confirmed && f.Priority.Blocks() && t.pass.counts(f)
-		if !blocker && !t.judged[f.ID] && !t.ours(f) {
+		if !blocker && among(t.judged, f) == 0 && !t.ours(f) {
 			continue
 		}
 		r.Findings = append(r.Findings, f.ID)
-		if t.reported[f.ID] || slices.ContainsFunc(f.Aliases, func(id string) bool { return t.reported[id] }) {
-			r.Counts.Duplicates--
-		}
+		t.count(f)
 		if blocker {
 			result.Verdict = state.NotClean
 		}
 		if f.Live() && t.pass.tracker.Holding(f) == nil {
 			r.Unjudged = append(r.Unjudged, f.ID)
 			waiting = waiting || f.Severity >= state.S2 && r.Recipe != Collab
-			if t.bench != nil && t.bench.OverBudget(f.ID) {
-				r.Counts.OverBudget++
-			}
 		}
-		for _, id := range append([]string{f.ID}, f.Aliases...) {
-			if !t.judged[id] {
-				continue
-			}
-			r.Counts.Judged++
-			if f.Live() && f.Confirmed {
-				r.Counts.Confirmed++
-			} else if !f.Live() {
-				r.Counts.Refuted++
+	}
+	if len(r.Unjudged) > 0 { // otherwise later judges have made up for any that failed
+		for _, role := range judgingRoles {
+			for _, f := range t.pool.Failures(role) {
+				_ = t.fail("a "+string(role)+" session", f)
 			}
 		}
 	}
-	for _, f := range t.pool.Failures(judgingRoles...) {
-		_ = t.fail("a judge", f)
+	slices.SortStableFunc(r.Failed, func(a, b FailedStep) int { return cmp.Compare(a.Step, b.Step) })
+	if len(r.Failed) > 0 && t.cause == nil && t.unfinished == "" && t.pool.Stopped() == nil {
+		r.Stopped = "" // it would only repeat them
 	}
-	result.Passed = result.Verdict != state.NotClean && !waiting && len(r.Failed) == 0 && result.Gates.Unfinished == ""
+	r.Notes = t.notes(result.State)
+	result.Passed = result.Verdict != state.NotClean && !waiting && len(r.Failed) == 0 && r.Stopped == ""
+}
+
+func (t *tasting) count(f *state.Finding) {
+	c, judged := &t.report.Counts, among(t.judged, f)
+	c.Duplicates -= min(1, among(t.reported, f))
+	c.Judged += judged
+	switch {
+	case f.Status == state.Preexisting:
+		c.Preexisting += judged
+	case !f.Live():
+		c.Refuted += judged
+	case t.pass.tracker.Holding(f) == nil:
+		if t.bench != nil && t.bench.OverBudget(f.ID) {
+			c.OverBudget++
+		}
+	case f.Confirmed:
+		c.Confirmed += judged
+	default:
+		c.Unsure += judged
+	}
+}
+
+func (t *tasting) notes(s *state.State) (notes []string) {
+	if t.replay {
+		notes = append(notes, "replayed answers")
+	}
+	if unread := t.pass.selection.Skipped; len(unread) > 0 {
+		notes = append(notes, "could not read "+words.List(unread, 3))
+	}
+	return append(notes, s.Prepass.Notes...)
 }

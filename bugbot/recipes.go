@@ -32,9 +32,10 @@ const (
 	scannerLimit = 10 * time.Minute
 	plannerLimit = 8 * time.Minute
 	criticLimit  = 6 * time.Minute
-
-	noVerdict = "no-verdict"
 )
+
+// NoVerdict is the critique of a plan that no critic has answered for.
+const NoVerdict = "no-verdict"
 
 var judgingRoles = []agent.Role{agent.Skeptic, agent.Referee, agent.Vote}
 
@@ -152,7 +153,7 @@ func (t *tasting) collab(ctx context.Context) error {
 		return err
 	}
 	r := &t.report
-	r.Critique = noVerdict
+	r.Critique = NoVerdict
 	err = t.pool.Do(ctx, t.bench.Consult(agent.Plan, findings, "", plannerLimit, func(a session.Answer) (string, error) {
 		plan, err := answer.ParsePlan(a.Text)
 		r.Plan = words.Scrubbed(plan, a.Dir)

@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
-
-	"github.com/bugbot/bugbot/bugbot/agent"
 )
 
 var critiques = []string{"approve", "revise", "reject"}
@@ -44,28 +42,30 @@ func ParseCritique(text string) (Critique, error) {
 }
 
 // ParseFindingLines is [ParseFindings] for a session that may give its findings
-// one at a time, as a line of JSON each, so that they outlive a time limit.
+// one at a time, as a JSON object each, so that they outlive a time limit.
 func ParseFindingLines(text string) (Findings, error) {
 	whole, err := ParseFindings(text)
-	if err == nil || len(text) > agent.MaxAnswer {
+	r, unread := read(text, "findings")
+	if err == nil || unread != nil || r.damage != nil || len(whole.Reports) == 0 {
 		return whole, err
 	}
 	var all Findings
-	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); !strings.HasPrefix(line, "{") {
-			continue
-		}
-		if isReport(newObject(line)) {
-			line = `{"findings":[` + line + `]}`
-		}
-		part, lineErr := ParseFindings(line)
-		if lineErr != nil {
-			return whole, err
+	for _, o := range r.candidates {
+		part := decodeFindings(&o)
+		if o.err != nil {
+			return whole, o.err
 		}
 		all.Reports, all.Unread = append(all.Reports, part.Reports...), append(all.Unread, part.Unread...)
 	}
-	if all.Reports = distinct(all.Reports); len(all.Reports) == 0 || len(all.Reports) < len(whole.Reports) {
-		return whole, err
+	for _, o := range r.others {
+		if isReport(o) {
+			report, err := decodeReport(o)
+			if err != nil {
+				return whole, err
+			}
+			all.Reports = append(all.Reports, report)
+		}
 	}
+	all.Reports = distinct(all.Reports)
 	return all, nil
 }

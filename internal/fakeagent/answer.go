@@ -66,7 +66,14 @@ func (s Script) Answer(dir string, task agent.Task, prompt string) json.RawMessa
 		}
 		answer = map[string]any{"findings": s.reports(dir, task), "unread": []string{}}
 	case agent.Match:
-		answer = map[string][][]string{"groups": s.groups(task)}
+		match := map[string]any{"groups": s.groups(task)}
+		if answer = match; task.Angle == "summary" {
+			match["summary"] = fmt.Sprintf("There are %d bugs. Fix the worst first.", len(task.Findings))
+		}
+	case agent.Plan:
+		answer = map[string]string{"plan": "1. Start with " + task.Findings[0].ID + ".\n2. Add a test."}
+	case agent.Critic:
+		answer = map[string]string{"verdict": "approve", "reason": "Each step removes a cause."}
 	case agent.Prove, agent.Fix:
 		b, _ := s.bug(task.Findings[0])
 		answer = b.edit(dir, task)

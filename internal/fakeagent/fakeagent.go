@@ -42,6 +42,7 @@ type Rule struct {
 
 	Write  map[string]string // files to write in the copy
 	Run    []string          // a command to run in the copy
+	Early  string            // written to stdout before the sleep
 	Sleep  time.Duration
 	Stderr string
 	Stdout *string // in place of the answer; {id} stands for the first finding's id
@@ -125,6 +126,7 @@ func (r Rule) act() error {
 		}
 	}
 	fmt.Fprint(os.Stderr, r.Stderr)
+	fmt.Print(r.Early)
 	time.Sleep(r.Sleep)
 	return nil
 }

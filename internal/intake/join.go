@@ -50,12 +50,18 @@ func (in *Intake) Join(s *state.State, f, other *state.Finding) {
 	}
 	// What was decided on the other is kept as history. Only a confirmation carries
 	// over: neither a closing of the other nor a lower severity may hide what f says.
-	carried := slices.Clone(other.Decisions)
-	for i := range carried {
-		carried[i].Sightings = len(f.Sightings)
-		carried[i].Overruled = carried[i].Overruled || carried[i].Call != state.CallReal || cmp.Or(carried[i].Severity, other.Severity) < f.Severity
+	// The history goes first, so that it is not taken for the latest word on f.
+	var history, carried []state.Decision
+	for _, d := range other.Decisions {
+		d.Sightings = len(f.Sightings)
+		d.Overruled = d.Overruled || d.By == state.ByVoter || d.Call != state.CallReal || cmp.Or(d.Severity, other.Severity) < f.Severity
+		if d.Overruled {
+			history = append(history, d)
+		} else {
+			carried = append(carried, d)
+		}
 	}
-	f.Decisions = append(f.Decisions, carried...)
+	f.Decisions = slices.Concat(history, f.Decisions, carried)
 	f.Attempts = append(f.Attempts, other.Attempts...)
 	f.Lint = cmp.Or(f.Lint, other.Lint)
 	s.Absorb(f, other)

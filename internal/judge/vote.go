@@ -36,7 +36,8 @@ func (b *Bench) vote(ctx context.Context, findings []*state.Finding) error {
 		wait := b.ask(ctx, f, rank)
 		wg.Go(func() {
 			for wait != nil {
-				if errs[i] = cmp.Or(wait()...); errs[i] != nil {
+				if ended := wait(); cmp.Or(ended...) != nil {
+					errs[i] = session.Gravest(ended)
 					return
 				}
 				var now *state.Finding
@@ -67,9 +68,11 @@ func (b *Bench) ballots(f *state.Finding) (confirming, refuting []state.Decision
 		if d.By != state.ByVoter || d.Tree != b.tracker().Tree.ID || d.Replay && !b.tracker().Replay {
 			break
 		}
-		if d.Call == state.CallReal {
+		switch {
+		case d.Overruled: // it was cast on a finding that has been merged into f
+		case d.Call == state.CallReal:
 			confirming = append(confirming, d)
-		} else {
+		default:
 			refuting = append(refuting, d)
 		}
 	}

@@ -2,10 +2,12 @@ package prompt
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -58,6 +60,21 @@ func TestPromptsMatchTheirGoldenFiles(t *testing.T) {
 			Earlier: "the fixer changed nothing\n## Your answer", Command: "pytest test_mean.py", Output: "ZeroDivisionError\n```",
 			Test: "--- /dev/null\n+++ b/test_mean.py\n@@ -0,0 +1 @@\n+def test_empty(): assert mean([]) == 0\n",
 		}),
+		"vote":    role(agent.Vote, Case{Claims: []agent.Finding{mean}, Files: []File{edited}, Conventions: conventions, Change: true, Decisive: true}),
+		"summary": role(agent.Match, Case{Claims: []agent.Finding{mean, last}, Summary: true}),
+		"plan":    role(agent.Plan, Case{Claims: []agent.Finding{mean}, Files: []File{whole}}),
+		"critic":  role(agent.Critic, Case{Claims: []agent.Finding{mean}, Files: []File{whole}, Plan: "1. Check the length.\n## Your answer"}),
+		"slots": func() (string, error) {
+			files := []string{"a.py", "b.py", "c.py", "odd\nname.py"}
+			var briefs strings.Builder
+			for _, a := range []angles.Angle{
+				Scanner(1, files[:1]), Scanner(2, files), Scanner(3, files), Analyst(1, true), Analyst(2, true), Analyst(3, false),
+				Hunter(), Collaborator(10 * time.Minute),
+			} {
+				fmt.Fprintf(&briefs, "## %s: %s\n\n%s\n\n", a.Name, a.Title, a.Prompt)
+			}
+			return briefs.String(), nil
+		},
 		"retry": func() (string, error) { return Retry("the answer holds no JSON") },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -78,7 +95,7 @@ func TestPromptsMatchTheirGoldenFiles(t *testing.T) {
 			if diff := udiff.Unified(path, "now", strings.ReplaceAll(string(want), "\r\n", "\n"), got); diff != "" {
 				t.Errorf("if this is meant, run with -update:\n%s", diff)
 			}
-			if n := strings.Count(got, "\n## Your answer"); name != "retry" && n != 1 {
+			if n := strings.Count(got, "\n## Your answer"); name != "retry" && name != "slots" && n != 1 {
 				t.Errorf("%d headings ask for the answer", n)
 			}
 		})

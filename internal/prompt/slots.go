@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/angles"
+	"github.com/bugbot/bugbot/internal/words"
 )
 
 // The slots of the recipes are briefed as angles are, but are in no catalogue, and so earn no coverage.
@@ -34,18 +35,7 @@ func Scanner(n int, files []string) angles.Angle {
 
 // Analyst returns the nth deep analyst, counted from 1.
 func Analyst(n int, change bool) angles.Angle {
-	most := "the part of this code where a fault would do most harm"
-	if change {
-		most = "the most significant part of this change"
-	}
-	focus := most
-	switch {
-	case n == 2:
-		focus = "a different subsystem from " + most + ", which another analyst has"
-	case n > 2:
-		focus = "a part in which nothing has been found yet; earlier analysts began with " + most
-	}
-	return slot(fmt.Sprint("analyst-", n), "a deep analysis", "analyst", focus)
+	return slot(fmt.Sprint("analyst-", n), "a deep analysis", "analyst", map[string]any{"N": n, "Change": change})
 }
 
 // Hunter returns the one finder of the referee recipe.
@@ -53,5 +43,9 @@ func Hunter() angles.Angle { return slot("hunter", "every bug there is", "hunter
 
 // Collaborator returns the scanner of the collab recipe, which is stopped after limit.
 func Collaborator(limit time.Duration) angles.Angle {
-	return slot("scanner", "a scan for the team", "collaborator", limit)
+	after := words.Count(int(limit.Seconds()), "second")
+	if limit >= 2*time.Minute {
+		after = words.Count(int(limit.Minutes()), "minute")
+	}
+	return slot("scanner", "a scan for the team", "collaborator", after)
 }

@@ -50,6 +50,9 @@ func (p *Printer) Plan(plan *bugbot.Plan) {
 	if len(linters) > 0 {
 		p.field("Linters", strings.Join(linters, ", "))
 	}
+	if plan.Command == bugbot.CommandReview {
+		return // it fixes nothing and runs no test
+	}
 	switch {
 	case len(plan.Agents) == 0:
 	case plan.NoFix != "":
@@ -73,6 +76,9 @@ func sessions(plan *bugbot.Plan) string {
 	var parts []string
 	if plan.FindSessions > 0 {
 		parts = append(parts, words.Number(plan.FindSessions)+" to find")
+		if plan.Recipe == bugbot.Deep {
+			parts[0] = "at least " + parts[0]
+		}
 		if len(plan.Batches) > 0 {
 			parts[0] += ", in " + words.Count(len(plan.Batches), "batch")
 		}
@@ -80,8 +86,14 @@ func sessions(plan *bugbot.Plan) string {
 			parts[0] += " (rechecking " + words.Count(plan.Rechecked, "changed line") + ")"
 		}
 	}
-	if plan.JudgeSessions > 0 {
-		parts = append(parts, "about "+words.Number(plan.JudgeSessions)+" to judge")
+	switch n := words.Number(plan.JudgeSessions); {
+	case plan.JudgeSessions == 0:
+	case plan.Recipe == bugbot.Lite, plan.Recipe == bugbot.Deep:
+		parts = append(parts, "up to "+n+" to vote and sum up (more for S3 findings past the budget)")
+	case plan.Recipe == bugbot.Collab:
+		parts = append(parts, "up to "+n+" to plan the fixes and check the plan")
+	default:
+		parts = append(parts, "about "+n+" to judge")
 	}
 	if plan.ToFix > 0 && plan.Round == 1 && (len(parts) > 0 || plan.Command != bugbot.CommandRun) {
 		parts = append(parts, "2 for each fix")

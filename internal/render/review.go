@@ -3,7 +3,9 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/internal/words"
@@ -21,7 +23,8 @@ func (p *Printer) review(r *bugbot.Result) {
 		return
 	}
 	if report.Summary != "" {
-		p.Hang(Plain.Of(""), Plain.Of(report.Summary))
+		p.Line(Bold.Of("Summary"))
+		p.Hang(Plain.Of("  "), Plain.Of(report.Summary))
 		p.Line()
 	}
 	var standing, unjudged, closed []*state.Finding
@@ -36,12 +39,11 @@ func (p *Printer) review(r *bugbot.Result) {
 		}
 	}
 	p.standing(standing, report.Recipe)
-	p.list("Unjudged", unjudged)
+	p.list("Unjudged: no verdict was given, so these may be real", unjudged)
 	if report.Recipe != bugbot.Referee {
 		p.list("Refuted or closed", closed)
-	} else if len(closed) > 0 {
-		p.Line(Dim.Of(fmt.Sprintf("%s dismissed; `bugbot state --status refuted` lists them.", words.Count(len(closed), "finding"))))
-		p.Line()
+	} else {
+		p.fold(closed)
 	}
 	if report.Plan != "" {
 		p.Line(Bold.Of("Plan"))
@@ -50,7 +52,11 @@ func (p *Printer) review(r *bugbot.Result) {
 	}
 	if report.Critique != "" {
 		p.Line(Bold.Of("Critic: " + report.Critique))
-		p.Hang(Plain.Of("  "), Plain.Of(cmp.Or(report.Reason, "It gave no reason.")))
+		reason := cmp.Or(report.Reason, "It gave no reason.")
+		if report.Critique == bugbot.NoVerdict {
+			reason = "No critic has approved a plan."
+		}
+		p.Hang(Plain.Of("  "), Plain.Of(reason))
 		p.Line()
 	}
 	for _, f := range report.Failed {
@@ -60,31 +66,54 @@ func (p *Printer) review(r *bugbot.Result) {
 		}
 		p.Hang(Red.Of(how), Plain.Of(Safe(f.Step)+": "+f.Reason))
 	}
-	if why := r.Gates.Unfinished; why != "" && len(report.Failed) == 0 {
-		p.Hang(Plain.Of(""), Plain.Of("Stopped: "+why))
+	if report.Stopped != "" {
+		p.Hang(Plain.Of(""), Plain.Of("Stopped: "+report.Stopped))
 	}
 	p.spent(r)
-	p.Line(Bold.Of(fmt.Sprintf("%s review", report.Recipe)), Plain.Of(" of "+r.Gates.Scope+reviewNotes(r)+": "+reviewCounts(report)))
+	p.Line(Bold.Of(fmt.Sprintf("%s review", report.Recipe)), Plain.Of(" of "+r.Gates.Scope+reviewNotes(report)+": "+reviewCounts(report)))
 }
 
-func reviewNotes(r *bugbot.Result) string {
-	if r.State.LastRun.Replay {
-		return " (replayed answers)"
+func reviewNotes(r *bugbot.ReviewReport) string {
+	if len(r.Notes) == 0 {
+		return ""
 	}
-	return ""
+	return " (" + strings.Join(r.Notes, "; ") + ")"
 }
 
 func reviewCounts(r *bugbot.ReviewReport) string {
 	c := r.Counts
 	sessions := words.Count(c.Sessions, "session")
+	others := ""
+	for _, other := range []struct {
+		n    int
+		what string
+	}{{c.Preexisting, "older than the change"}, {c.Unsure, "unsure"}, {len(r.Unjudged) - c.OverBudget, "with no verdict"}} {
+		if other.n > 0 {
+			others += fmt.Sprintf(", %d %s", other.n, other.what)
+		}
+	}
 	switch r.Recipe {
 	case bugbot.Collab:
-		return fmt.Sprintf("%s, which no judge has seen, %s", words.Count(len(r.Findings), "finding"), sessions)
+		return fmt.Sprintf("%s, %d unjudged, %s", words.Count(len(r.Findings), "finding"), len(r.Unjudged), sessions)
 	case bugbot.Referee:
-		return fmt.Sprintf("%d reported, %d confirmed, %d dismissed, %s", c.Reports, c.Confirmed, c.Refuted, sessions)
+		return fmt.Sprintf("%d reported, %d confirmed, %d dismissed%s, %s", c.Reports, c.Confirmed, c.Refuted, others, sessions)
 	}
-	return fmt.Sprintf("%d voted, %d confirmed, %d refuted, %s, %d over budget, %s",
-		c.Judged, c.Confirmed, c.Refuted, words.Count(c.Duplicates, "duplicate"), c.OverBudget, sessions)
+	return fmt.Sprintf("%d voted, %d confirmed, %d refuted%s, %s, %d over budget, %s",
+		c.Judged, c.Confirmed, c.Refuted, others, words.Count(c.Duplicates, "duplicate"), c.OverBudget, sessions)
+}
+
+// fold writes only how many findings have each status, and where to read them.
+func (p *Printer) fold(findings []*state.Finding) {
+	counts := map[state.Status]int{}
+	for _, f := range findings {
+		counts[f.Status]++
+	}
+	for _, status := range slices.Sorted(maps.Keys(counts)) {
+		p.Line(Dim.Of(fmt.Sprintf("%s %s: see `bugbot state --status %[2]s`.", words.Count(counts[status], "finding"), status)))
+	}
+	if len(counts) > 0 {
+		p.Line()
+	}
 }
 
 // standing writes the open findings under headings: by severity for the referee recipe, and otherwise by priority.

@@ -51,7 +51,7 @@ func (w *watcher) startOver() {
 	clear(w.touched)
 	w.due, w.savedAt, w.setback = w.Full, time.Now(), ""
 	if w.job != nil {
-		w.job.cancel()
+		w.job.drop()
 	}
 }
 
@@ -60,7 +60,7 @@ func (w *watcher) saved(paths []string) {
 	for _, path := range paths {
 		w.touched[path], w.due, w.savedAt, w.obstacle = true, true, time.Now(), ""
 		if w.job != nil && (w.job.files == nil || w.job.files[path]) {
-			w.job.cancel()
+			w.job.drop()
 		}
 	}
 }
@@ -131,10 +131,10 @@ func (w *watcher) review(ctx context.Context, now time.Time) bool {
 	case !j.full && (!sessions || len(w.pass.Agents) == 0):
 		w.due = false
 		w.remember(w.pass)
-	case sessions && w.pass.MaxCost > 0 && w.spend.Cost >= w.pass.MaxCost:
+	case w.pass.MaxCost > 0 && w.spend.Cost >= w.pass.MaxCost:
 		w.due, w.wantFull = false, false
 		w.setback = fmt.Sprintf("the cost cap ($%.2f) was reached\nStart again to go on, or raise --max-cost.", w.pass.MaxCost)
-	case sessions && left < min(coverage.RecheckAngles, w.SessionsPerHour):
+	case left == 0 || sessions && left < min(coverage.RecheckAngles, w.SessionsPerHour):
 		w.obstacle = "the budget is spent, and grows again at " + grows.Format("15:04")
 		return false
 	default:
@@ -222,10 +222,8 @@ func (w *watcher) reviewJob(s *state.State) (j *job, sessions bool) {
 
 // start runs a job, unless git or another run is at work.
 func (w *watcher) start(ctx context.Context, j *job) {
-	var moved bool
-	if w.operation, moved = w.head.Check(); moved {
+	if w.consultGit(); w.moved {
 		w.notice(ctx, nil)
-		w.startOver()
 		return
 	}
 	unlock, err := state.Lock(w.origin.statePath)
@@ -236,10 +234,10 @@ func (w *watcher) start(ctx context.Context, j *job) {
 	if w.fault = err; err != nil {
 		return
 	}
-	j.pass, j.began = w.pass, time.Now()
+	j.pass = w.pass
 	ctx, j.cancel = context.WithCancel(ctx)
 	w.job, w.obstacle, w.setback = j, "", ""
-	w.tell(j.began)
+	w.tell(time.Now())
 	r := w.newRun(j, unlock)
 	go func() { w.ended <- j.do(ctx, r, w.memory) }()
 }
@@ -252,10 +250,9 @@ func (w *watcher) finish(out outcome) {
 	if out.err != nil {
 		w.memory.reopen() // a store that has failed to save takes nothing more
 	}
-	if out.cancelled {
+	if j.dropped {
 		return
 	}
-	savedSince := w.savedAt.After(j.began)
 	if w.setback = out.unfinished; out.err != nil {
 		w.setback = out.err.Error()
 	}
@@ -263,13 +260,11 @@ func (w *watcher) finish(out outcome) {
 	case WatchTesting:
 		w.wantTests = false
 	case WatchLinting:
-		if !savedSince {
-			clear(w.touched)
-			w.due = w.setback == ""
-		}
+		clear(w.touched)
+		w.due = w.setback == ""
 	default:
 		w.wantFull = w.wantFull && !j.full
-		w.due = savedSince || out.capped && (w.Full || !j.full)
+		w.due = len(w.touched) > 0 || out.capped && (w.Full || !j.full)
 		switch {
 		case out.capped:
 			w.setback = "the budget ran out before the review was done"

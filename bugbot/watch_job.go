@@ -3,7 +3,6 @@ package bugbot
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/coverage"
@@ -20,9 +19,15 @@ type job struct {
 	only func(*state.Finding) bool // see run.only
 	room int                       // the sessions that it may hold
 
-	pass   *pass
-	began  time.Time
-	cancel func()
+	pass    *pass
+	cancel  func()
+	dropped bool
+}
+
+// drop cancels a job that has become pointless. Its work stays on the agenda.
+func (j *job) drop() {
+	j.dropped = true
+	j.cancel()
 }
 
 // An outcome is how a job ended.
@@ -31,9 +36,8 @@ type outcome struct {
 	unfinished string
 	spend      state.Spend
 
-	cancelled bool
-	capped    bool // it used all its room, and needed more
-	failed    bool // the agent did
+	capped bool // it used all its room, and needed more
+	failed bool // the agent did
 }
 
 func (w *watcher) lintJob() *job {
@@ -50,8 +54,9 @@ func (w *watcher) lintJob() *job {
 	}}
 }
 
+// testJob outlasts saves, as it may be the tests that make them.
 func (w *watcher) testJob() *job {
-	return &job{activity: WatchTesting, stages: func(r *run, ctx context.Context) error {
+	return &job{activity: WatchTesting, files: map[string]bool{}, stages: func(r *run, ctx context.Context) error {
 		if p := r.current(); len(p.suite.Commands) == 0 && p.suite.Key != NoTests {
 			r.unfinished = "no test command is known\nName it with --test CMD, or with `test:` in .bugbot.yaml."
 		}
@@ -111,7 +116,7 @@ func (j *job) do(ctx context.Context, r *run, m *memory) (out outcome) {
 		}
 		out.err, out.unfinished = cmp.Or(out.err, r.reckon()), r.unfinished
 	}
-	out.err, out.cancelled = cmp.Or(out.err, r.store.Flush()), ctx.Err() != nil
+	out.err = cmp.Or(out.err, r.store.Flush())
 	return out
 }
 

@@ -29,6 +29,7 @@ type sight struct {
 	rough     bool   // pass has followed saves since the last full look
 	terms     string // what the state said of the scope and the gates at that look
 	operation string // that git is in the middle of
+	moved     bool   // git has put other code in the tree since the last look
 	fault     error  // why the last look failed
 }
 
@@ -110,13 +111,16 @@ func (w *watcher) hear(ctx context.Context, c watch.Changes) {
 
 // notice looks at the saved files, or with none at everything, shows the findings, and notes the work that follows.
 func (w *watcher) notice(ctx context.Context, saved []string) {
+	if w.consultGit(); w.moved { // first, as git writes its reflog after the files
+		saved = nil
+	}
 	before, began := w.pass, time.Now()
 	if w.fault = w.lookAt(ctx, saved); ctx.Err() != nil {
 		return
 	}
 	took := time.Since(began)
-	var moved bool
-	if w.operation, moved = w.head.Check(); moved {
+	if w.moved {
+		w.moved = w.fault != nil
 		w.startOver()
 	} else if changed := w.pass.tree.Differences(before.tree.Snapshot); len(changed) > 0 {
 		w.saved(slices.DeleteFunc(changed, func(path string) bool { return w.pass.tree.Version(path) == before.tree.Version(path) }))
@@ -125,6 +129,11 @@ func (w *watcher) notice(ctx context.Context, saved []string) {
 	if saved == nil {
 		w.survey(nil, took)
 	}
+}
+
+func (w *watcher) consultGit() {
+	operation, moved := w.head.Check()
+	w.operation, w.moved = operation, w.moved || moved
 }
 
 func (w *watcher) lookAt(ctx context.Context, saved []string) error {

@@ -66,9 +66,13 @@ func copyState(s *state.State) *state.State {
 	c.LastRun, c.Prepass, c.Sessions = s.LastRun, s.Prepass, slices.Clone(s.Sessions)
 	maps.Copy(c.Scopes, s.Scopes)
 	maps.Copy(c.Spend, s.Spend)
-	for _, key := range slices.Sorted(maps.Keys(s.Findings)) {
-		c.Add(s.Findings[key].Clone())
+	findings := make(map[string]*state.Finding, len(s.Findings))
+	for key, f := range s.Findings {
+		findings[key] = &state.Finding{ID: f.ID, File: key}
+		c.Add(findings[key]) // for its id alone: Add would give it another address
+		*findings[key] = *copyFinding(f)
 	}
+	c.Findings = findings
 	for path, reviews := range s.Coverage {
 		for _, r := range reviews {
 			review := *r
@@ -78,6 +82,24 @@ func copyState(s *state.State) *state.State {
 	}
 	for _, t := range s.Tests {
 		c.Tests = append(c.Tests, new(*t))
+	}
+	return c
+}
+
+// copyFinding also copies what following a rename rewrites.
+func copyFinding(f *state.Finding) *state.Finding {
+	c := f.Clone()
+	for i, s := range c.Sightings {
+		c.Sightings[i].Via = slices.Clone(s.Via)
+	}
+	for i, d := range c.Decisions {
+		c.Decisions[i].RestsOn, c.Decisions[i].Removed = slices.Clone(d.RestsOn), slices.Clone(d.Removed)
+	}
+	for i, a := range c.Attempts {
+		if c.Attempts[i].Code = slices.Clone(a.Code); a.Test != nil {
+			c.Attempts[i].Test = new(*a.Test)
+			c.Attempts[i].Test.Files = slices.Clone(a.Test.Files)
+		}
 	}
 	return c
 }

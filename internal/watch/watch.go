@@ -34,7 +34,6 @@ type Watcher struct {
 	C chan struct{}
 
 	system *fsnotify.Watcher
-	add    func(folder string) error
 	ended  chan struct{}
 
 	mu      sync.Mutex
@@ -48,7 +47,7 @@ func New() (*Watcher, error) {
 	if err != nil {
 		return nil, explain(err)
 	}
-	w := &Watcher{C: make(chan struct{}, 1), system: system, add: system.Add, ended: make(chan struct{}), paths: map[string]bool{}}
+	w := &Watcher{C: make(chan struct{}, 1), system: system, ended: make(chan struct{}), paths: map[string]bool{}}
 	go w.gather()
 	return w, nil
 }
@@ -74,7 +73,7 @@ func (w *Watcher) Follow(folders []string) error {
 	}
 	grown := false
 	for folder := range wanted { // those in had too: the name may now be another folder's
-		switch err := w.add(folder); {
+		switch err := w.system.Add(folder); {
 		case err == nil:
 			grown = grown || !had[folder]
 		case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission):

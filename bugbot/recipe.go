@@ -161,7 +161,7 @@ func (t *tasting) taste(ctx context.Context, m method) error {
 		return err
 	}
 	for _, file := range t.pass.selection.TooLarge {
-		t.fail("the review of "+file, errors.New("it is over the limit for a source file"))
+		_ = t.fail("the review of "+file, errors.New("it is over the limit for a source file"))
 	}
 	t.bench = t.newBench(t.pass, false)
 	t.bench.Minor = true

@@ -34,8 +34,8 @@ func TestFindingsGivenOneAtATime(t *testing.T) {
 
 func TestOnlyAPlainApprovalApproves(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"verdict": "Approve"}`:                       "approve",
-		`{"verdict": "revise", "reason": "Step 2."}`:   "revise",
+		`{"verdict": "Approve"}`:                     "approve",
+		`{"verdict": "revise", "reason": "Step 2."}`: "revise",
 		`I approve.`:                                   "",
 		`{"reason": "I approve."}`:                     "",
 		`{"verdict": "do not approve"}`:                "",

@@ -13,22 +13,24 @@ import (
 const forEditor = "In the editor"
 
 func lspCommand() *cli.Command {
-	all := flags([]cli.Flag{
+	own := []cli.Flag{
+		toggle(forEditor, "watch", "review what you save, as the watch command does"),
 		toggle(forEditor, "stdio", "accepted for editors that pass it; there is no other transport"),
-		verifyFlag(), testFlag(),
-	}, scopeFlags(), agentFlags(), fileFlags())
-	unfit := []string{"range", "branch", "staged", "ci", "dry-run", "record", "plain", "json"}
+	}
+	files := slices.DeleteFunc(fileFlags(), func(f cli.Flag) bool { return f.Names()[0] == "plain" || f.Names()[0] == "json" })
 	return &cli.Command{
 		Name:  "lsp",
 		Usage: "show the findings in an editor, as a language server",
 		Description: `Your editor starts it, and speaks to it on standard input and output.
-It starts no session until you ask for a fix. docs/editors.md has the set-up.
+Without --watch it starts no session until you ask for a fix.
+docs/editors.md has the set-up.
 
-Example:
-  bugbot lsp`,
-		Flags: slices.DeleteFunc(all, func(f cli.Flag) bool { return slices.Contains(unfit, f.Names()[0]) }),
+Examples:
+  bugbot lsp
+  bugbot lsp --watch --quiet-period 20s`,
+		Flags: flags(own, watchFlags(), files),
 		Action: func(c *cli.Context) error {
-			o, err := agentOptions(c)
+			o, w, err := watchOptions(c)
 			if err != nil {
 				return err
 			}
@@ -40,7 +42,13 @@ Example:
 					return err
 				}
 			}
-			err = lsp.Serve(c.Context, c.App.Reader, c.App.Writer, lsp.Config{Options: o, Log: c.App.ErrWriter})
+			config := lsp.Config{Options: o, Log: c.App.ErrWriter}
+			if c.Bool("watch") {
+				config.Watch = &w
+			} else if c.IsSet("quiet-period") || w.Full || w.Poll {
+				return errors.New("--quiet-period, --full and --poll are settings of the watcher\nAdd --watch, or leave them out.")
+			}
+			err = lsp.Serve(c.Context, c.App.Reader, c.App.Writer, config)
 			if errors.Is(err, lsp.ErrNoShutdown) {
 				return exit(1) // as the protocol asks
 			}

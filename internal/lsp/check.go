@@ -54,6 +54,9 @@ func (s *server) keepChecking() {
 		began := time.Now()
 		now, err := s.check(findings)
 		if err == nil {
+			if findings == nil && s.Watch != nil { // not sooner, as a watcher cannot begin on a damaged state
+				s.work.Go(s.watch)
+			}
 			failure, findings = "", now
 			s.mu.Lock()
 			s.findings = findings

@@ -13,7 +13,7 @@ func (p placed) diagnostic() diagnostic {
 	switch {
 	case p.Priority.Blocks():
 		d.Severity = levelError
-	case p.Priority == state.Medium || p.Waits != "":
+	case p.Priority == state.Medium || p.Waits == state.ForPerson:
 		d.Severity = levelWarning
 	}
 	if p.edited {

@@ -79,6 +79,10 @@ func textEdits(d *document, before, after, lineEnd string, e encoding) []textEdi
 		}
 		return d.position(line, "", e)
 	}
+	if before == "" {
+		// Vim's empty buffer holds one line. Unless the edit takes it, it stays as a blank last line.
+		return []textEdit{{span{startOf(0), position{Line: 1}}, strings.ReplaceAll(after, "\n", lineEnd)}}
+	}
 	edits := []textEdit{}
 	for _, h := range source.Diff(from, to) {
 		text := strings.Join(to[h.NewStart-1:][:h.NewLines], "")

@@ -65,7 +65,10 @@ func (s *server) cancelFix(token string) {
 // fix gets a proven fix and hands it to the editor. It returns what to tell the user.
 func (s *server) fix(ctx context.Context, ref string, bar *progress) (string, error) {
 	o := s.Options
-	o.PatchOnly, o.Events = true, bar.follow
+	o.PatchOnly, o.Events = true, func(e bugbot.Event) {
+		s.record(e)
+		bar.follow(e)
+	}
 	bar.report("starting")
 	r, err := bugbot.Fix(ctx, o, ref)
 	for errors.Is(err, state.ErrLocked) && pause(ctx, lockRetry) {

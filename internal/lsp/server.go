@@ -35,7 +35,8 @@ var ErrNoShutdown = errors.New("the editor ended the server without shutting it 
 type Config struct {
 	// Options are those of every check, dismissal and fix. The folder that the editor names replaces their Dir.
 	Options bugbot.Options
-	Log     io.Writer // for messages that could not be understood
+	Watch   *bugbot.WatchOptions // if not nil, saves are reviewed
+	Log     io.Writer            // for messages that could not be understood
 }
 
 type server struct {

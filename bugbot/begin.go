@@ -130,7 +130,7 @@ func (r *run) record(p *pass, number int) state.Run {
 	record := state.Run{
 		Number: number, Started: time.Now().UTC().Truncate(time.Second), Scope: p.view.Name, Branch: r.branch, Commit: r.commit,
 		Agent: strings.Join(names, ", "), Model: r.Model, Seed: r.Seed, Verify: string(cmp.Or(r.Verify, VerifyReferee)),
-		Strict: r.Strict, Replay: r.replay, Verdict: state.Incomplete,
+		Strict: r.Strict, Replay: r.replay, Shard: p.shardRecord(), Verdict: state.Incomplete,
 	}
 	if len(r.Test) > 0 {
 		record.TestKey = p.suite.Key

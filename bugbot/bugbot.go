@@ -83,6 +83,7 @@ type Options struct {
 
 	Angles     []string // run only these
 	Exhaustive bool     // run every angle
+	Shard      Shard    // for [Run]: only find, and only this share; see [Merge]
 	Verify     Verify
 	Rejudge    bool     // judge the open S2 and S3 findings again
 	Strict     bool     // edits go through all the angles, never a recheck
@@ -142,6 +143,7 @@ type Result struct {
 	Fixes []FixResult `json:"fixes,omitempty"` // in the order in which they ended
 	Patch string      `json:"patch,omitempty"` // with Options.PatchOnly, all the fixes as `git apply` reads them
 
+	Shard  *Shard        `json:"shard,omitempty"` // a shard's Verdict is always INCOMPLETE
 	Review *ReviewReport `json:"review,omitempty"`
 
 	State *state.State `json:"-"` // all of it, brought up to date with the code
@@ -167,5 +169,5 @@ func (o *Options) check() error {
 	}
 	o.Jobs, o.Timeout = cmp.Or(o.Jobs, DefaultJobs), cmp.Or(o.Timeout, DefaultTimeout)
 	o.Strict, o.MaxFixes = o.Strict || o.CI, cmp.Or(o.MaxFixes, DefaultMaxFixes)
-	return nil
+	return o.Shard.check()
 }

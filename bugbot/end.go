@@ -20,7 +20,9 @@ func (r *run) end(ctx context.Context, cause error) (*Result, error) {
 		g := p.gates(s)
 		g.Unfinished = session.Portable(r.why(ctx, cause, g), r.repo.Root)
 		s.SetGates(g)
-		s.LastRun.Verdict = s.Verdict
+		if s.LastRun.Verdict = s.Verdict; s.Verdict == state.AllClean && (r.command == CommandReview || r.Shard.Of > 0) {
+			s.LastRun.Verdict = state.Incomplete // neither claims it
+		}
 		result = p.result(s)
 	})
 	if err = cmp.Or(err, r.store.Flush()); err != nil {

@@ -82,6 +82,7 @@ type Progress struct {
 type Plan struct {
 	Command    Command `json:"command"`
 	Recipe     Recipe  `json:"recipe,omitempty"`
+	Shard      *Shard  `json:"shard,omitempty"`
 	Repository string  `json:"repository"` // the name of its folder
 	Branch     string  `json:"branch,omitempty"`
 	Commit     string  `json:"commit,omitempty"`

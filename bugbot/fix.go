@@ -36,6 +36,8 @@ func (p *project) cannotFix() string {
 	switch s := p.Scope; {
 	case p.command == CommandReview:
 		return "a review only reads"
+	case p.Shard.Of > 0:
+		return "a shard only finds"
 	case p.CI:
 		return "--ci changes no code"
 	case s.Staged || s.Range != "" || s.Branch != "":

@@ -71,7 +71,7 @@ func (p *pass) planFor(s *state.State, round int, needs []coverage.Need, chosen 
 	}
 	var works []work
 	for _, b := range batch.Pack(p.tree, needs, cmp.Or(p.config.BatchLines, batch.DefaultLines)) {
-		w := work{b, len(p.unseen(s, b, p.nextAngles(b.Needs[0], nil)))}
+		w := work{b, len(p.unseen(s, b, p.dueOn(b, nil)))}
 		planned := PlannedBatch{Lines: b.Lines(), Sessions: w.sessions, Recheck: b.Needs[0].Recheck > 0}
 		for _, n := range b.Needs {
 			planned.Files = append(planned.Files, n.Path)
@@ -90,6 +90,9 @@ func (p *pass) planFor(s *state.State, round int, needs []coverage.Need, chosen 
 	}
 	if p.Verify == VerifyVote {
 		plan.JudgeSessions = judge.Voters * (votesPerBatch*len(works) + plan.ToJudge)
+	}
+	if p.Shard.Of > 0 {
+		plan.Shard, plan.ToJudge, plan.JudgeSessions = &p.Shard, 0, 0
 	}
 	plan.MaxSessions = cmp.Or(p.MaxSessions, plan.FindSessions+plan.JudgeSessions+sessionsPerFix*plan.ToFix+spareSessions)
 	return plan, works

@@ -85,6 +85,9 @@ func (r *run) newBench(p *pass, rejudge bool) *judge.Bench {
 }
 
 func (w *sweep) judge(ctx context.Context, chosen func(*state.Finding) bool) error {
+	if w.Shard.Of > 0 {
+		return nil // a judge must wait for the reports of all shards
+	}
 	if among := chosen; w.only != nil {
 		chosen = func(f *state.Finding) bool { return among(f) && w.only(f) }
 	}
@@ -97,7 +100,7 @@ func (w *sweep) judge(ctx context.Context, chosen func(*state.Finding) bool) err
 // begin queues the find sessions of a batch, and returns the function that sees it to its end.
 func (w *sweep) begin(ctx context.Context, b work, rank int) (finish func() error) {
 	fit := w.pass.fit(b.Batch)
-	wait := w.queue(ctx, b, fit, w.pass.nextAngles(b.Needs[0], fit), rank)
+	wait := w.queue(ctx, b, fit, w.pass.dueOn(b.Batch, fit), rank)
 	w.expect(-b.sessions)
 	return func() error {
 		for {
@@ -109,7 +112,7 @@ func (w *sweep) begin(ctx context.Context, b work, rank int) (finish func() erro
 				break
 			}
 			var more []angles.Angle
-			if err := w.store.View(func(s *state.State) { more = w.further(s, b, fit) }); err != nil {
+			if err := w.store.View(func(s *state.State) { more = w.pass.further(s, b, fit) }); err != nil {
 				return err
 			}
 			if len(more) == 0 {
@@ -136,7 +139,7 @@ func (w *sweep) queue(ctx context.Context, b work, fit angles.Fit, due []angles.
 	var its []iteration
 	err := w.store.View(func(s *state.State) { its = w.pass.unseen(s, b.Batch, due) })
 	if err == nil && len(its) == 0 { // nothing to ask, but what is stored says otherwise
-		err = w.store.Update(func(s *state.State) { w.conclude(s, b, fit) })
+		err = w.store.Update(func(s *state.State) { w.pass.conclude(s, b, fit) })
 	}
 	if err != nil {
 		return func() []error { return []error{err} }
@@ -147,54 +150,8 @@ func (w *sweep) queue(ctx context.Context, b work, fit angles.Fit, due []angles.
 			for _, piece := range it.page {
 				w.pass.ledger.Credit(s, piece.Need, it.angle.Name, piece.Part, piece.Total)
 			}
-			w.conclude(s, b, fit)
+			w.pass.conclude(s, b, fit)
 		}})
 	}
 	return w.pool.Start(ctx, jobs...)
-}
-
-// conclude notes whether a batch that has enough angles is due another. It goes into
-// the same save as the last credit, so that a crash cannot skip the further angles.
-func (w *sweep) conclude(s *state.State, b work, fit angles.Fit) {
-	l, first := w.pass.ledger, b.Needs[0]
-	used := l.Used(s, first)
-	if first.Recheck > 0 || !l.Complete(used) {
-		return
-	}
-	more := len(w.pass.catalogue.Order(used, fit)) > 0 && w.fruitful(s, b, fit, used)
-	for _, n := range b.Needs {
-		l.SetFruitful(s, n, more)
-	}
-}
-
-// further returns the next angle past the minimum, if the batch is due one.
-func (w *sweep) further(s *state.State, b work, fit angles.Fit) []angles.Angle {
-	n := b.Needs[0]
-	if n.Recheck > 0 || len(w.pass.Angles) > 0 || !w.pass.ledger.Fruitful(s, n) {
-		return nil
-	}
-	n.Used, n.Fruitful = w.pass.ledger.Used(s, n), true
-	return w.pass.nextAngles(n, fit)
-}
-
-// fruitful reports whether either of the last two angles added an S2 or S3 finding that none
-// before it had. Last means in the catalogue's order, so that the timing of sessions plays no part.
-func (w *sweep) fruitful(s *state.State, b work, fit angles.Fit, used []string) bool {
-	var order []string
-	for _, a := range w.pass.catalogue.Order(nil, fit) {
-		if slices.Contains(used, a.Name) {
-			order = append(order, a.Name)
-		}
-	}
-	earlier, last := order[:len(order)-2], order[len(order)-2:]
-	by := func(f *state.Finding, names []string) bool {
-		return slices.ContainsFunc(f.Sightings, func(s state.Sighting) bool { return s.Hit && slices.Contains(names, s.Angle) })
-	}
-	began := w.pass.ledger.Began(s, b.Needs[0])
-	for _, f := range s.Findings {
-		if f.Run >= began && f.Severity >= state.S2 && f.Status != state.Rejected && b.holds(f) && by(f, last) && !by(f, earlier) {
-			return true
-		}
-	}
-	return false
 }

@@ -55,6 +55,9 @@ func Run(ctx context.Context, o Options) (*Result, error) {
 	if p.DryRun {
 		return p.dryRun(ctx)
 	}
+	if p.Shard.Of > 0 {
+		return p.hold(ctx, (*run).shard)
+	}
 	return p.hold(ctx, (*run).loop)
 }
 

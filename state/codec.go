@@ -77,7 +77,7 @@ func Decode(name string, data []byte) (*State, error) {
 	}
 	switch version := gjson.GetBytes(data, "version").Int(); {
 	case conflictMarker.Match(data):
-		return nil, fmt.Errorf("%s has a merge conflict\nKeep one side, with `git checkout --ours` or `--theirs`. The next run reviews what that side has not seen.", name)
+		return nil, fmt.Errorf("%s has a merge conflict\nKeep one side, with `git checkout --ours`. To bring in the other, save it outside the tree and run `bugbot state merge FILE`.", name)
 	case version > Version:
 		return nil, fmt.Errorf("%s is format version %d, from a newer bugbot; this one reads up to version %d\nUpgrade bugbot, or use another file with --state.", name, version, Version)
 	case len(bytes.TrimSpace(data)) == 0:

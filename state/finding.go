@@ -87,10 +87,10 @@ func (f *Finding) LintOnly() bool {
 // Live reports whether the finding is open in the code at hand.
 func (f *Finding) Live() bool { return f.Status == Open && !f.Absent }
 
-// Ruling returns the latest decision that is more than a skeptic's argument or a single vote, or nil.
+// Ruling returns the latest decision that is more than a skeptic's argument or a single vote, and has not been overruled, or nil.
 func (f *Finding) Ruling() *Decision {
 	for i := len(f.Decisions) - 1; i >= 0; i-- {
-		if d := &f.Decisions[i]; d.Binding() {
+		if d := &f.Decisions[i]; d.Binding() && !d.Overruled {
 			return d
 		}
 	}

@@ -39,6 +39,7 @@ type State struct {
 
 	Spend    map[string]Spend `json:"spend"`              // by role, over all runs
 	Sessions []Session        `json:"sessions,omitempty"` // the latest thousand
+	Merged   []string         `json:"merged,omitempty"`   // the last session of each state whose sessions were merged in
 	Extra    Extra            `json:",embed"`
 
 	byID map[string]*Finding // aliases included
@@ -65,8 +66,17 @@ type Run struct {
 	Strict  bool      `json:"strict,omitzero"`
 	Replay  bool      `json:"replay,omitzero"`   // the answers were recordings
 	TestKey string    `json:"test_key,omitzero"` // TestRun.Key of a test command given as a flag, or "none"
+	Shard   *Shard    `json:"shard,omitzero"`
 	Verdict Verdict   `json:"verdict"`
 	Extra   Extra     `json:",embed"`
+}
+
+// A Shard says which share of the finding a run did, and on what code.
+type Shard struct {
+	Index int    `json:"index"`
+	Of    int    `json:"of"`
+	Code  string `json:"code"` // identifies the source files
+	Extra Extra  `json:",embed"`
 }
 
 // A Choice is the scope that a command with no scope of its own takes on one branch.

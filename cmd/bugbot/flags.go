@@ -107,3 +107,5 @@ func testFlag() cli.Flag {
 func allowEmptyFlag() cli.Flag {
 	return toggle(forScope, "allow-empty", "pass when there is nothing to review, unless a test fails")
 }
+
+func reasonFlag() cli.Flag { return text("", "reason", "say why in `TEXT`") }

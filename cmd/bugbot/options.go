@@ -65,7 +65,7 @@ func agentOptions(c *cli.Context) (bugbot.Options, error) {
 	o.MaxFixes, o.PatchOnly, o.Record = user.MaxFixes, c.Bool("patch-only"), c.String("record")
 	o.Seed = rand.Int64N(1_000_000)
 	err = cmp.Or(
-		number(c, "jobs", &o.Jobs), number(c, "max-fixes", &o.MaxFixes), number(c, "max-sessions", &o.MaxSessions), duration(c, "timeout", &o.Timeout),
+		shard(c, &o.Shard), number(c, "jobs", &o.Jobs), number(c, "max-fixes", &o.MaxFixes), number(c, "max-sessions", &o.MaxSessions), duration(c, "timeout", &o.Timeout),
 		parse(c, "seed", "a whole number", &o.Seed, func(s string) (int64, bool) {
 			n, err := strconv.ParseInt(s, 10, 64)
 			return n, err == nil

@@ -28,7 +28,7 @@ Examples:
   bugbot run --all --dry-run
   bugbot run internal/store --no-fix --max-cost 5
   bugbot run --base origin/main --agent 'cmd:./review.sh'`,
-		Flags: flags(scopeFlags(), agentFlags(), angleFlags(), runFixFlags(), verdictFlags(), fileFlags()),
+		Flags: flags(scopeFlags(), agentFlags(), angleFlags(), runFixFlags(), []cli.Flag{shardFlag()}, verdictFlags(), fileFlags()),
 		Action: func(c *cli.Context) error {
 			o, err := agentOptions(c)
 			if err != nil {

@@ -43,6 +43,7 @@ Examples:
 			decision("dismiss", "close findings that are no bugs, until their own lines change", bugbot.Dismiss),
 			decision("resolve", "close findings that you have fixed, unless the buggy code comes back", bugbot.Resolve),
 			decision("reopen", "take back whatever closed findings", bugbot.Reopen),
+			baselineCommand(), mergeCommand(),
 			{
 				Name: "reset", Usage: "forget everything; a copy of the state is kept in your own state folder",
 				Description: "Example:\n  bugbot state reset", Flags: fileFlags(), Action: reset,
@@ -156,7 +157,7 @@ func decision(name, usage string, decide decider) *cli.Command {
 	return &cli.Command{
 		Name: name, ArgsUsage: "ID...", Usage: usage,
 		Description: fmt.Sprintf("Example:\n  bugbot state %s b3f9a21 --reason 'why'", name),
-		Flags:       flags([]cli.Flag{text("", "reason", "say why in `TEXT`")}, scopeFlags(), fileFlags()),
+		Flags:       flags([]cli.Flag{reasonFlag()}, scopeFlags(), fileFlags()),
 		Action: func(c *cli.Context) error {
 			refs, err := arguments(c, 1, -1)
 			if err != nil {

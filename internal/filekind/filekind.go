@@ -9,6 +9,7 @@ package filekind
 import (
 	"bytes"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -57,6 +58,8 @@ func Of(file string, head []byte) Reason {
 		return Empty
 	case isBinary(text, program):
 		return Binary
+	case n.ext == ".json" && stateHeader.Match(text):
+		return State
 	case n.ext == ".svg":
 		return Image
 	case hasSuffix(n.base, ".min.js", ".min.mjs", ".min.css", ".js.map", ".mjs.map", ".css.map") || saysGenerated(text):
@@ -139,3 +142,8 @@ func set(words string) map[string]bool {
 func hasSuffix(s string, suffixes ...string) bool {
 	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })
 }
+
+// State is the reason for a state file other than the one in use, such as a shard's.
+const State Reason = "state file"
+
+var stateHeader = regexp.MustCompile(`^\{\s*"version": \d+,\s*"verdict": "[A-Z_]+",\s*"gates": `)

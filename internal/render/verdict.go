@@ -61,6 +61,10 @@ func Gates(g state.Gates) []Gate {
 // Summary writes the end of a run: its findings, then the verdict and what to do next.
 func (p *Printer) Summary(r *bugbot.Result) {
 	p.Line()
+	if r.Shard != nil {
+		p.shard(r)
+		return
+	}
 	if r.Review != nil {
 		p.review(r)
 		return
@@ -123,4 +127,19 @@ func NextStep(r *bugbot.Result) string {
 		return "get the tests to run, or name another command with --test CMD, and run `bugbot run` again."
 	}
 	return "run `bugbot run`."
+}
+
+// shard writes the end of a shard, which gives no verdict.
+func (p *Printer) shard(r *bugbot.Result) {
+	outcome := "has done its share"
+	if !r.Passed {
+		outcome = "is unfinished"
+	}
+	p.Line(Bold.Of(fmt.Sprintf("Shard %d of %d %s", r.Shard.Index, r.Shard.Of, outcome)), Plain.Of(" of "+VerdictScope(r.Gates)+". "+Tally(r.Findings)+"."))
+	p.spent(r)
+	if !r.Passed {
+		p.Hang(Plain.Of(""), Plain.Of("Stopped: "+r.Gates.Unfinished))
+		return
+	}
+	p.Hang(Bold.Of("Next: "), Plain.Of("join the shards with `bugbot state merge FILE...`, then `bugbot run` judges and gives the verdict."))
 }

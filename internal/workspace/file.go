@@ -21,7 +21,7 @@ import (
 const (
 	Ignored       filekind.Reason = "ignored"
 	Excluded      filekind.Reason = "excluded by config"
-	StateFile     filekind.Reason = "state file"
+	StateFile     filekind.Reason = filekind.State
 	Submodule     filekind.Reason = "files in submodules"
 	NotCheckedOut filekind.Reason = "not checked out"
 	Symlink       filekind.Reason = "symbolic links"

@@ -1,0 +1,120 @@
+package bugbot
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/bugbot/bugbot/internal/batch"
+	"github.com/bugbot/bugbot/internal/coverage"
+	"github.com/bugbot/bugbot/internal/regress"
+	"github.com/bugbot/bugbot/state"
+)
+
+// keptMerges bounds the record of which runs have had their spend added.
+const keptMerges = 256
+
+// Merge joins other state files, such as those of shards, into the state. Their reports are matched
+// as those of one run would be, so consensus counts across them. Merging a file again changes nothing.
+// A shard that saw other code than is here is refused, and then nothing is merged.
+func Merge(ctx context.Context, o Options, files ...string) (result *Result, err error) {
+	o.CI = false
+	p, err := openProject(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	defer p.repo.Close()
+	others := make([]*state.State, len(files))
+	for i, name := range files {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(p.Dir, name)
+		}
+		if _, err := os.Stat(name); err != nil {
+			return nil, fmt.Errorf("there is no state to merge at %s\nName the files that the shards wrote with --state.", files[i])
+		}
+		if others[i], err = state.Load(name); err != nil {
+			return nil, err
+		}
+	}
+	unlock, err := state.Lock(p.statePath)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	err = state.Update(p.statePath, func(s *state.State) error {
+		for _, other := range others {
+			mergeRecords(s, other)
+		}
+		view, err := p.settle(ctx, s.Scopes)
+		if err != nil {
+			return err
+		}
+		p.follow(s.LastRun)
+		ps, err := p.sync(s, view)
+		if err != nil {
+			return err
+		}
+		for i, other := range others {
+			if shard := other.LastRun.Shard; shard != nil && shard.Code != ps.codeID() {
+				return fmt.Errorf("%s is a shard of other code than is here (commit %.7s), so nothing was merged\n"+
+					"Run every shard, and the merge, on one commit and with the same scope flags.", files[i], cmp.Or(other.LastRun.Commit, "none"))
+			}
+		}
+		ps.merge(s, others)
+		s.SetGates(ps.gates(s))
+		result = ps.result(s)
+		return nil
+	})
+	return result, err
+}
+
+// mergeRecords joins what needs no look at the code: sessions, test results, scopes and the terms of the last run.
+func mergeRecords(s, other *state.State) {
+	if len(other.Sessions) > 0 {
+		if last := other.Sessions[len(other.Sessions)-1].ID; !slices.Contains(s.Merged, last) {
+			s.Merged = append(s.Merged[max(0, len(s.Merged)-keptMerges+1):], last)
+			known := map[string]bool{}
+			for _, r := range s.Sessions {
+				known[r.ID] = true
+			}
+			for _, r := range other.Sessions {
+				if !known[r.ID] {
+					s.Record(r)
+				}
+			}
+		}
+	}
+	for _, r := range other.Tests {
+		if !slices.ContainsFunc(s.Tests, func(own *state.TestRun) bool { return own.Tree == r.Tree && own.Key == r.Key }) {
+			regress.Store(s, *r, r.Tree)
+		}
+	}
+	for branch, choice := range other.Scopes {
+		if _, ok := s.Scopes[branch]; !ok {
+			s.Scopes[branch] = choice
+		}
+	}
+	if other.LastRun.Number > s.LastRun.Number {
+		s.LastRun, s.Prepass = other.LastRun, other.Prepass
+		s.LastRun.Shard, s.Prepass.Key = nil, ""
+	}
+}
+
+func (p *pass) merge(s *state.State, others []*state.State) {
+	due := p.needs(s)
+	for _, other := range others {
+		p.tracker.Sync(other)
+		coverage.Merge(s, other)
+	}
+	p.intake().Import(s, others)
+	p.tracker.Sync(s)
+
+	// Whether a file is due further angles depends on what all of them found, which no shard knew.
+	due = slices.DeleteFunc(due, func(n coverage.Need) bool { return n.Fruitful || !p.ledger.Complete(p.ledger.Used(s, n)) })
+	for _, b := range batch.Pack(p.tree, due, cmp.Or(p.config.BatchLines, batch.DefaultLines)) {
+		p.conclude(s, work{Batch: b}, p.fit(b))
+	}
+}

@@ -60,7 +60,7 @@ func New(s Settings) (agent.Agent, error) {
 			return nil, fmt.Errorf("agent acp: %q cannot be set in an environment\nGive each variable a plain name, and text as its value.", name)
 		}
 	}
-	argv, err := anchor(s.Command)
+	argv, err := program.Anchor(s.Command, checkRemedy)
 	if err != nil {
 		return nil, err
 	}
@@ -116,6 +116,7 @@ func (a *adapter) Run(ctx context.Context, s agent.Session) (agent.Reply, error)
 	case talkErr == nil && whole:
 		return reply, a.stopped(response.StopReason, reply.Text)
 	case ctx.Err() != nil:
+		reply.Text = c.journal.Said()
 		return reply, ctx.Err()
 	case !whole, errors.Is(end.err, program.ErrLongLine):
 		return reply, failure.TooLong(a.cli.Name)

@@ -55,9 +55,11 @@ func (c *client) take(line []byte) bool {
 	case "agent_message_chunk":
 		if !c.overflowed() {
 			c.text.WriteString(update.Get("content.text").Str)
+			c.journal.Say(update.Get("content.text").Str)
 		}
 	case "tool_call":
 		c.text.Reset()
+		c.journal.Say("\n")
 		c.follow(update)
 	case "tool_call_update":
 		c.follow(update)

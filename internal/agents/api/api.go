@@ -113,6 +113,7 @@ func (s *server) Run(ctx context.Context, session agent.Session) (agent.Reply, e
 	reply, whole := c.journal.Reply(text, c.notes.String(), c.usage)
 	switch {
 	case err != nil && ctx.Err() != nil:
+		reply.Text = c.journal.Said()
 		return reply, ctx.Err()
 	case !whole:
 		return reply, failure.TooLong(c.Model)

@@ -59,6 +59,7 @@ func (c *chat) hold(ctx context.Context) (text string, err error) {
 			return "", err
 		}
 		text, calls := textOf(choice.Message), choice.Message.ToolCalls
+		c.journal.Say(text + "\n")
 		switch err := c.check(choice, text); {
 		case err != nil:
 			return text, err

@@ -53,6 +53,9 @@ func (s *stream) readMessage(message gjson.Result) {
 		s.usage.InputTokens += u.InputTokens
 		s.usage.OutputTokens += u.OutputTokens
 	}
+	for _, text := range message.Get(`content.#(type=="text")#.text`).Array() {
+		s.Say(text.Str + "\n")
+	}
 	for _, call := range message.Get(`content.#(type=="tool_use")#`).Array() {
 		tool, input := call.Get("name").Str, call.Get("input")
 		if tool == "StructuredOutput" {

@@ -62,6 +62,7 @@ func (s *stream) readItem(item gjson.Result) {
 	switch item.Get("type").Str {
 	case "agent_message":
 		s.answer = item.Get("text").Str
+		s.Say(s.answer + "\n")
 	case "command_execution":
 		s.answer = ""
 		if output := item.Get("aggregated_output").Str; item.Get("exit_code").Raw == "0" {

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
@@ -44,29 +43,10 @@ func New(line string) (agent.Agent, error) {
 	if len(argv) == 0 || argv[0] == "" {
 		return nil, errors.New("agent cmd: the command is empty\nWrite --agent 'cmd:COMMAND'.")
 	}
-	if argv[0], err = program.Find(argv[0], checkRemedy); err != nil {
+	if argv, err = program.Anchor(argv, checkRemedy); err != nil {
 		return nil, err
 	}
-	for i, arg := range argv {
-		if !namesOwnFile(arg) {
-			continue
-		}
-		if argv[i], err = filepath.Abs(arg); err != nil {
-			return nil, err
-		}
-	}
 	return command{argv}, nil
-}
-
-// namesOwnFile reports whether arg is an explicit relative path to something here. A folder
-// such as ./src is left to mean the copy's, or a fixer would be sent to the user's own tree.
-func namesOwnFile(arg string) bool {
-	info, err := os.Stat(arg)
-	if err != nil {
-		return false
-	}
-	arg = filepath.ToSlash(arg)
-	return strings.HasPrefix(arg, "../") || strings.HasPrefix(arg, "./") && !info.IsDir()
 }
 
 func (command) Info() agent.Info {

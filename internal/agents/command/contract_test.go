@@ -84,9 +84,10 @@ func TestContract(t *testing.T) {
 		Program:       "own-agent",
 		WritesUnasked: true,
 		Inapplicable: map[string]string{
-			"edits are confined": "the command runs with the user's rights",
-			"old version":        "bugbot adds no flag to the command",
-			"usage and activity": untold, "overflow": untold, "refusal": untold, "cut off": untold,
+			"edits are confined":   "the command runs with the user's rights",
+			"old version":          "bugbot adds no flag to the command",
+			"words outlive a stop": "whatever the command has printed is kept, and when it prints is up to the command",
+			"usage and activity":   untold, "overflow": untold, "refusal": untold, "cut off": untold,
 		},
 	})
 }

@@ -24,6 +24,7 @@ var sessionCases = []testCase{
 	{"usage and activity", usageAndActivity},
 	{"key in the answer", keyInTheAnswer},
 	{"hang", hang},
+	{"words outlive a stop", wordsOutliveAStop},
 }
 
 var answered = mock.Response{Answer: NoFindings}
@@ -131,6 +132,23 @@ func hang(t *testing.T, b Backend) {
 	interrupt(t, a, func() bool { return model.Hanging() > 0 })
 	if !soon(5*time.Second, func() bool { return model.Hanging() == 0 }) {
 		t.Error("something still waits for the model")
+	}
+}
+
+// wordsOutliveAStop wants what the model said before a time limit, as that may hold findings.
+func wordsOutliveAStop(t *testing.T, b Backend) {
+	s := Session(t, agent.Find)
+	early := mock.Response{Text: "an early finding", Calls: []mock.Call{b.Read(filepath.Join(s.Dir, "a.go"))}}
+	a, model := b.open(t, mock.Key, early, mock.Response{Hang: true})
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	go func() {
+		soon(time.Minute, func() bool { return model.Hanging() > 0 })
+		time.Sleep(200 * time.Millisecond) // a program may print a turn after it has sent the next
+		cancel()
+	}()
+	if reply, err := a.Run(ctx, s); err == nil || !strings.Contains(reply.Text, early.Text) {
+		t.Errorf("got %+v, %v", reply, err)
 	}
 }
 

@@ -31,6 +31,7 @@ func (s *stream) Read(line []byte) {
 	case "message":
 		if event.Get("role").Str == "assistant" && s.answer.Len() <= program.MaxLine {
 			s.answer.WriteString(event.Get("content").Str)
+			s.Say(event.Get("content").Str)
 		}
 	case "tool_use":
 		s.answer.Reset()

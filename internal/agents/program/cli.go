@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,6 +35,8 @@ type Stream interface {
 	Read(line []byte)
 	// Outcome returns the reply once the program has ended, with its failure if it had one.
 	Outcome(exit int, stderr string) (agent.Reply, error)
+	// Said returns all that the model has said so far.
+	Said() string
 }
 
 // Run holds a session, and feeds its output to events as it arrives.
@@ -50,6 +53,7 @@ func (c CLI) Run(ctx context.Context, cmd proc.Cmd, events Stream) (agent.Reply,
 	case errors.Is(err, ErrLongLine):
 		return reply, failure.TooLong(c.Name)
 	case ctx.Err() != nil:
+		reply.Text = cmp.Or(events.Said(), reply.Text)
 		return reply, ctx.Err()
 	default:
 		return reply, &agent.Error{Kind: agent.Unusable, Message: err.Error(), Remedy: c.Install}

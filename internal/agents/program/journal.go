@@ -21,7 +21,8 @@ type Journal struct {
 	Activity func(string) // may be nil
 	Env      []string     // whose secrets are masked
 
-	log proc.TailBuffer
+	log  proc.TailBuffer
+	said strings.Builder
 }
 
 // Mask removes secrets from text.
@@ -51,8 +52,19 @@ func (j *Journal) TellTool(tool, target string) {
 	if rel, err := filepath.Rel(j.Dir, target); err == nil && filepath.IsLocal(rel) {
 		target = filepath.ToSlash(rel)
 	}
+	j.Say("\n")
 	j.Tell(tool + " " + target)
 }
+
+// Say notes words of the model, which may be a part of a line.
+func (j *Journal) Say(text string) {
+	if j.said.Len()+len(text) <= agent.MaxAnswer {
+		j.said.WriteString(text)
+	}
+}
+
+// Said returns all that the model has said. It is the text of a session that was stopped, and may hold findings.
+func (j *Journal) Said() string { return j.Mask(j.said.String()) }
 
 // Reply returns the session's reply, and whether text fitted into it whole.
 func (j *Journal) Reply(text, stderr string, usage agent.Usage) (reply agent.Reply, whole bool) {

@@ -109,9 +109,9 @@ func BenchmarkWatchGoTree(b *testing.B) {
 	save := func() time.Duration {
 		saves++
 		began := time.Now()
-		d.save("a.rb~", strings.Repeat("\n", saves)+watchCode)
+		d.save("a.rb~", strings.Repeat("\n", saves%40)+watchCode+"puts "+strconv.Itoa(saves)+"\n")
 		d.ok(os.Rename(d.path("a.rb~"), d.path("a.rb")))
-		d.showsBugAt(saves + 2)
+		d.showsBugAt(saves%40 + 2)
 		took := time.Since(began)
 		if saves%10 == 0 {
 			time.Sleep(250 * time.Millisecond)
@@ -134,7 +134,7 @@ func BenchmarkWatchGoTree(b *testing.B) {
 	if times[len(times)*99/100] > goal {
 		b.Errorf("the goal is %v", goal)
 	}
-	if last.residentMB > most || last.heapMB > first.heapMB+15 || last.goroutines > first.goroutines || last.files > first.files {
+	if last.residentMB > most || last.heapMB > first.heapMB+2 || last.goroutines > first.goroutines || last.files > first.files {
 		b.Errorf("the process grew, or passed %d MB", most)
 	}
 }

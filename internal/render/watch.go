@@ -21,9 +21,10 @@ type WatchLog struct {
 	Dir      string
 
 	status  bugbot.WatchStatus
-	latest  *bugbot.Result // not yet written
-	written string         // the last report, so that a save that changes none of it prints nothing
-	said    map[string]bool
+	latest  *bugbot.Result  // not yet written
+	written string          // the last report, so that a save that changes none of it prints nothing
+	said    map[string]bool // by the linters
+	planned bool
 }
 
 // Event writes the lines for an event, if it has any.
@@ -46,8 +47,8 @@ func (l *WatchLog) Event(e bugbot.Event) {
 }
 
 func (l *WatchLog) plan(p *bugbot.Plan) {
-	if !l.said[p.Scope] { // who is asked, and who pays, before anything is spent
-		l.said = map[string]bool{p.Scope: true}
+	if !l.planned { // who is asked, and who pays, before anything is spent
+		l.planned = true
 		for _, a := range p.Agents {
 			l.Progress.Line(Dim.Of(strings.TrimSuffix("Asking "+strings.TrimSpace(a.Name+" "+a.Model)+", "+a.Login, ", ")))
 		}

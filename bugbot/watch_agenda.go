@@ -244,6 +244,7 @@ func (w *watcher) start(ctx context.Context, j *job) {
 
 // finish takes a job off the agenda, as far as it got.
 func (w *watcher) finish(out outcome) {
+	w.pass.repo.Tidy()
 	j := w.job
 	j.cancel()
 	w.job, w.spend = nil, w.spend.Plus(out.spend)

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -52,56 +51,12 @@ func (m *memory) terms(p *project, idle bool) (string, error) {
 
 // asOf returns a copy of the state that is synced with a pass. It needs no lock, and saves nothing.
 func (m *memory) asOf(p *pass) (c *state.State, err error) {
-	if err := m.store.View(func(s *state.State) { c = copyState(s) }); err != nil {
+	if err := m.store.View(func(s *state.State) { c = s.Clone() }); err != nil {
 		return nil, err
 	}
 	p.tracker.Sync(c)
 	p.adoptFixes(c)
 	return c, nil
-}
-
-// copyState returns a state that later changes to s do not reach.
-func copyState(s *state.State) *state.State {
-	c := state.New()
-	c.LastRun, c.Prepass, c.Sessions = s.LastRun, s.Prepass, slices.Clone(s.Sessions)
-	maps.Copy(c.Scopes, s.Scopes)
-	maps.Copy(c.Spend, s.Spend)
-	findings := make(map[string]*state.Finding, len(s.Findings))
-	for key, f := range s.Findings {
-		findings[key] = &state.Finding{ID: f.ID, File: key}
-		c.Add(findings[key]) // for its id alone: Add would give it another address
-		*findings[key] = *copyFinding(f)
-	}
-	c.Findings = findings
-	for path, reviews := range s.Coverage {
-		for _, r := range reviews {
-			review := *r
-			review.Parts = maps.Clone(r.Parts)
-			c.Coverage[path] = append(c.Coverage[path], &review)
-		}
-	}
-	for _, t := range s.Tests {
-		c.Tests = append(c.Tests, new(*t))
-	}
-	return c
-}
-
-// copyFinding also copies what following a rename rewrites.
-func copyFinding(f *state.Finding) *state.Finding {
-	c := f.Clone()
-	for i, s := range c.Sightings {
-		c.Sightings[i].Via = slices.Clone(s.Via)
-	}
-	for i, d := range c.Decisions {
-		c.Decisions[i].RestsOn, c.Decisions[i].Removed = slices.Clone(d.RestsOn), slices.Clone(d.Removed)
-	}
-	for i, a := range c.Attempts {
-		if c.Attempts[i].Code = slices.Clone(a.Code); a.Test != nil {
-			c.Attempts[i].Test = new(*a.Test)
-			c.Attempts[i].Test.Files = slices.Clone(a.Test.Files)
-		}
-	}
-	return c
 }
 
 // show emits the findings and gates for the code as last seen, if they have changed.

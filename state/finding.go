@@ -97,19 +97,6 @@ func (f *Finding) Ruling() *Decision {
 	return nil
 }
 
-// Clone returns a copy that later changes to f do not reach.
-func (f *Finding) Clone() *Finding {
-	c := *f
-	c.Sightings = slices.Clone(f.Sightings)
-	c.Decisions = slices.Clone(f.Decisions)
-	c.Attempts = slices.Clone(f.Attempts)
-	c.Doubts = slices.Clone(f.Doubts)
-	c.Aliases = slices.Clone(f.Aliases)
-	c.Code = slices.Clone(f.Code)
-	c.Former = slices.Clone(f.Former)
-	return &c
-}
-
 // Lint is what a linter said.
 type Lint struct {
 	Linter      string `json:"linter"`

@@ -156,7 +156,8 @@ func (p Page) Subject() string {
 			dir = path.Dir(path.Dir(dir)) + "/"
 		}
 		if dir == "./" {
-			return fmt.Sprintf("%s and %d more", first.Need.Path, len(p)-1)
+			largest := slices.MaxFunc(p, func(a, b Piece) int { return a.size.lines - b.size.lines })
+			return fmt.Sprintf("%s and %d more", largest.Need.Path, len(p)-1)
 		}
 		return fmt.Sprintf("%d files in %s", len(p), dir)
 	case first.Whole():

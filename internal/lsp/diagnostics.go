@@ -5,15 +5,14 @@ import (
 	"slices"
 
 	"github.com/bugbot/bugbot/internal/render"
-	"github.com/bugbot/bugbot/state"
 )
 
 func (p placed) diagnostic() diagnostic {
 	d := diagnostic{Range: p.at, Severity: levelInfo, Code: render.Safe(p.ID), Source: "bugbot", Message: render.Safe(p.Title)}
-	switch {
-	case p.Priority.Blocks():
+	switch render.Level(p.Finding) {
+	case "error":
 		d.Severity = levelError
-	case p.Priority == state.Medium || p.Waits == state.ForPerson:
+	case "warning":
 		d.Severity = levelWarning
 	}
 	if p.edited {

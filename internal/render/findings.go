@@ -32,6 +32,17 @@ func PriorityStyle(f *state.Finding) Style {
 	return Plain
 }
 
+// Level returns how an editor is to mark a finding: "error", "warning" or "info".
+func Level(f *state.Finding) string {
+	switch {
+	case f.Priority.Blocks():
+		return "error"
+	case f.Priority == state.Medium || f.Waits == state.ForPerson:
+		return "warning"
+	}
+	return "info"
+}
+
 // Standing says in a few words what sets a finding apart from a plain open one, or "".
 func Standing(f *state.Finding) string {
 	switch {

@@ -133,18 +133,12 @@ func problem(f *state.Finding, root, dir string) string {
 	if rel, err := filepath.Rel(dir, path); err == nil {
 		path = rel
 	}
-	column, severity, message := 1, "info", words.Line(f.Title)
+	column, message := 1, words.Line(f.Title)
 	if f.LintOnly() {
 		column = max(1, f.Lint.Column)
-	}
-	switch {
-	case f.Priority.Blocks():
-		severity = "error"
-	case f.Priority == state.Medium || f.Waits == state.ForPerson:
-		severity = "warning"
 	}
 	if standing := Standing(f); standing != "" {
 		message += " (" + standing + ")"
 	}
-	return fmt.Sprintf("%s:%d:%d: %s: %s %s", path, f.Line, column, severity, message, f.ID)
+	return fmt.Sprintf("%s:%d:%d: %s: %s %s", path, f.Line, column, Level(f), message, f.ID)
 }

@@ -1,21 +1,17 @@
 package workspace
 
 import (
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/bugbot/bugbot/internal/testenv"
 )
 
 // BenchmarkGoTree measures a repository made from Go's own source, with one file edited.
 func BenchmarkGoTree(b *testing.B) {
-	goroot, err := exec.Command("go", "env", "GOROOT").Output()
-	ok(b, err)
 	w := newRepo(b)
-	ok(b, os.CopyFS(w.dir, os.DirFS(filepath.Join(strings.TrimSpace(string(goroot)), "src"))))
-	w.git("config", "core.compression", "0")
-	w.commit()
+	w.dir = testenv.GoTree(b, 1)
 	w.write("fmt/print.go", "package fmt\n")
 
 	b.Run("GitHashObject", func(b *testing.B) {

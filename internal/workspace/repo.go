@@ -115,9 +115,12 @@ func (r *Repo) Close() error {
 	for _, o := range r.objects {
 		o.Close()
 	}
-	r.store.Tidy()
+	r.Tidy()
 	return nil
 }
+
+// Tidy prunes the cache of old file versions, unless that was done lately. A process that lives long calls it now and then.
+func (r *Repo) Tidy() { r.store.Tidy() }
 
 // Head returns the current branch and commit. The branch is "" when HEAD is detached,
 // the commit before the first one is made, and both when git cannot tell.

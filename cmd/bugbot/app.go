@@ -12,8 +12,8 @@ import (
 )
 
 func commands() []*cli.Command {
-	return []*cli.Command{runCommand(), stateCommand(), checkCommand(), watchCommand(), fixCommand(), undoCommand(), huntCommand(), reviewCommand(), demoCommand(),
-		lspCommand(), doctorCommand(), anglesCommand(), versionCommand()}
+	return []*cli.Command{runCommand(), stateCommand(), checkCommand(), watchCommand(), fixCommand(), undoCommand(), huntCommand(), reviewCommand(), reportCommand(), demoCommand(),
+		lspCommand(), doctorCommand(), anglesCommand(), completionCommand(), versionCommand()}
 }
 
 func execute(ctx context.Context, args []string, s streams) error {

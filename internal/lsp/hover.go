@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bugbot/bugbot/internal/markdown"
 	"github.com/bugbot/bugbot/internal/render"
 	"github.com/bugbot/bugbot/state"
 )
@@ -27,22 +28,18 @@ func (s *server) hover(p params) (any, error) {
 
 // describe sets out a finding. In Markdown all that comes from the state stands in
 // code fences, the one place where no editor makes a link, an image or HTML of it.
-func describe(f *state.Finding, markdown bool) string {
+func describe(f *state.Finding, asMarkdown bool) string {
 	var b strings.Builder
 	section := func(heading string, lines ...string) {
-		text := strings.Trim(safeLines(strings.Join(lines, "\n")), "\n")
+		text := strings.Trim(markdown.Plain(strings.Join(lines, "\n")), "\n")
 		if text == "" {
 			return
 		}
-		if !markdown {
+		if !asMarkdown {
 			fmt.Fprintf(&b, "%s:\n%s\n\n", heading, text)
 			return
 		}
-		fence := "```"
-		for strings.Contains(text, fence) {
-			fence += "`"
-		}
-		fmt.Fprintf(&b, "**%s**\n%stext\n%s\n%[2]s\n", heading, fence, text)
+		fmt.Fprintf(&b, "**%s**\n%s", heading, markdown.Fence("text", text))
 	}
 	head := []string{f.Title, fmt.Sprintf("%s, %s, %s", f.ID, f.Priority, render.Rating(f))}
 	if f.Description != f.Title {

@@ -23,7 +23,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/bugbot/bugbot/bugbot"
-	"github.com/bugbot/bugbot/internal/render"
+	"github.com/bugbot/bugbot/internal/markdown"
 	"github.com/bugbot/bugbot/internal/workspace"
 	"github.com/bugbot/bugbot/state"
 )
@@ -234,12 +234,4 @@ func (s *server) say(l level, text string) {
 }
 
 // notice makes text fit for a message, in which some editors would follow a Markdown link.
-func notice(text string) string { return strings.ReplaceAll(safeLines(text), "](", "] (") }
-
-func safeLines(text string) string {
-	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
-	for i, line := range lines {
-		lines[i] = render.Safe(line)
-	}
-	return strings.Join(lines, "\n")
-}
+func notice(text string) string { return strings.ReplaceAll(markdown.Plain(text), "](", "] (") }

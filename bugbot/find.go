@@ -39,7 +39,7 @@ func (r *run) find(p *pass, f finder) session.Job {
 		Role: agent.Find, Angle: f.angle.Name, Subject: f.page.Subject(), Rank: f.rank, Snapshot: p.tree.Snapshot,
 		Ask: func() (agent.Task, string, error) {
 			page := shuffle(f.page, r.Seed, f.angle.Name)
-			content := prompt.Find{Angle: f.angle, Conventions: p.conventions().For(files), Lints: f.lints, Known: f.known, Single: f.single}
+			content := prompt.Find{Angle: f.angle, Focus: r.Focus, Conventions: p.conventions().For(files), Lints: f.lints, Known: f.known, Single: f.single}
 			for _, piece := range page {
 				file, err := piece.Show(p.tree)
 				if err != nil {

@@ -58,6 +58,11 @@ func agentOptions(c *cli.Context) (bugbot.Options, error) {
 	if err != nil {
 		return o, err
 	}
+	return withAgents(c, o, user)
+}
+
+// withAgents gives o the agent and the caps: from flags, else from these settings.
+func withAgents(c *cli.Context, o bugbot.Options, user config.User) (_ bugbot.Options, err error) {
 	o.Model, o.Effort = cmp.Or(c.String("model"), user.Model), cmp.Or(c.String("effort"), user.Effort)
 	o.Jobs, o.MaxSessions, o.MaxCost, o.Timeout = user.Jobs, user.MaxSessions, user.MaxCost, user.Timeout
 	o.Wait, o.NoPrepass, o.DryRun = c.Bool("wait"), c.Bool("no-prepass"), c.Bool("dry-run")
@@ -156,7 +161,8 @@ func newAgents(c *cli.Context, specs []string, settings acp.Settings) (agents []
 	return agents, nil
 }
 
-func userConfig(c *cli.Context) (user config.User, err error) {
+// ownConfig returns the user's own settings, which need not exist.
+func ownConfig() (user config.User, err error) {
 	path, err := userdirs.ConfigFile()
 	if err != nil {
 		return user, err
@@ -165,20 +171,27 @@ func userConfig(c *cli.Context) (user config.User, err error) {
 	if err == nil {
 		user, err = config.ParseUser(path, data)
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return user, err
-	}
-	if !c.IsSet("config") {
+	if errors.Is(err, fs.ErrNotExist) {
 		return user, nil
 	}
-	if path, err = filepath.Abs(c.String("config")); err != nil {
+	return user, err
+}
+
+func userConfig(c *cli.Context) (config.User, error) {
+	user, err := ownConfig()
+	if err != nil || !c.IsSet("config") {
+		return user, err
+	}
+	path, err := filepath.Abs(c.String("config"))
+	if err != nil {
 		return user, err
 	}
 	root, err := workspace.Root(c.Context, ".")
 	if err != nil || !config.Trusted(root, path, c.Bool("ci")) {
 		return user, err
 	}
-	if data, err = config.ReadFile(path); err != nil {
+	data, err := config.ReadFile(path)
+	if err != nil {
 		return user, err
 	}
 	_, named, err := config.ParseBoth(c.String("config"), data)

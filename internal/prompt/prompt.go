@@ -61,6 +61,7 @@ func (f File) Numbered() string {
 // A Find is the content of a finder's prompt.
 type Find struct {
 	Angle       angles.Angle
+	Focus       string // the user's own words
 	Files       []File // in the order to read them
 	Conventions []Convention
 	Lints       []string

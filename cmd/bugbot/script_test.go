@@ -52,6 +52,12 @@ func TestScripts(t *testing.T) {
 	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script", Cmds: scriptCommands, RequireExplicitExec: true, RequireUniqueNames: true,
+		Condition: func(name string) (bool, error) {
+			if name != "tmpfs" {
+				return false, errors.New("unknown condition " + name)
+			}
+			return exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "none", basics).Run() == nil, nil
+		},
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, "home")
 			own := filepath.SplitList(env.Getenv("PATH"))[0] // where testscript puts bugbot and fakeagent

@@ -1,10 +1,19 @@
-.PHONY: build install test test-agents lint bench example
+.PHONY: build install completions dist test test-agents lint bench example
 
 build:
 	go build -o bin/bugbot ./cmd/bugbot
 
 install:
 	go install ./cmd/bugbot
+
+completions: build
+	mkdir -p bin/completions
+	for shell in bash zsh fish; do bin/bugbot completion $$shell > bin/completions/bugbot.$$shell || exit; done
+
+# Builds archives, debs and checksums into dist/, and publishes nothing. Needs goreleaser v2, or micromamba to fetch it.
+dist:
+	command -v goreleaser > /dev/null || .ci/install-release-tools
+	PATH="$$PATH:$(CURDIR)/.tools/bin" goreleaser release --snapshot --clean
 
 # Needs only Go and git. Tests of other tools run if those are installed.
 test:

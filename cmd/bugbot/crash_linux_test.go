@@ -62,7 +62,7 @@ func (s crashSite) ok(err error) {
 func (s crashSite) run(killAfter time.Duration) (finished []string, exit int) {
 	var events bytes.Buffer
 	cmd := exec.Command("bugbot", "run", "--json", "--fix", "--seed", "1", "--test", "true", "--agent", "cmd:fakeagent "+s.home)
-	cmd.Dir, cmd.Stdout = s.repo, &events
+	cmd.Dir, cmd.Stdout, cmd.Stderr = s.repo, &events, s.t.Output()
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.home, "TMPDIR=" + s.home, "FAKE_SCRIPT=" + filepath.Join(s.home, "agent.yaml")}
 	s.ok(cmd.Start())
 	if killAfter > 0 {

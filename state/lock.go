@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -18,8 +19,9 @@ import (
 var ErrLocked = errors.New("in use by another run")
 
 const (
-	writePoll     = 2 * time.Millisecond
-	writePatience = time.Minute
+	writePoll      = 2 * time.Millisecond
+	writePatience  = time.Minute
+	orphanPatience = 2 * time.Second
 )
 
 // Lock claims a state file for one run. It does not keep out [Update] or any reader.
@@ -31,6 +33,11 @@ func Lock(path string) (unlock func(), err error) {
 	}
 	lock := flock.New(name)
 	held, err := lock.TryLock()
+	// A child that a killed run was just starting shares its lock until the child's program is loaded.
+	for end := time.Now().Add(orphanPatience); !held && err == nil && !holderLives(name) && time.Now().Before(end); {
+		time.Sleep(writePoll)
+		held, err = lock.TryLock()
+	}
 	if err != nil {
 		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}
@@ -43,6 +50,20 @@ func Lock(path string) (unlock func(), err error) {
 	_ = os.WriteFile(name+".holder", fmt.Appendf(nil, " (pid %d, since %s)\n", os.Getpid(), time.Now().Format("15:04")), 0o600)
 	sweep(path)
 	return func() { _ = lock.Unlock() }, nil
+}
+
+func holderLives(name string) bool {
+	note, _ := os.ReadFile(name + ".holder")
+	var pid int
+	if _, err := fmt.Sscanf(string(note), " (pid %d,", &pid); err != nil {
+		return false
+	}
+	process, err := os.FindProcess(pid)
+	if err != nil {
+		return false
+	}
+	defer process.Release() //nolint:errcheck // nothing depends on it
+	return !errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
 }
 
 // sweep removes the temporary files of saves that were cut short.

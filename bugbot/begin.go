@@ -143,7 +143,7 @@ func (r *run) current() *pass { return r.pass.Load() }
 // adopt makes p the current pass, and syncs the state with it after doing first.
 func (r *run) adopt(p *pass, first func(*state.State)) error {
 	var reopened []intake.Change
-	var gates state.Gates
+	var standing Event
 	err := r.store.Update(func(s *state.State) {
 		r.pass.Store(p)
 		first(s)
@@ -151,14 +151,15 @@ func (r *run) adopt(p *pass, first func(*state.State)) error {
 			reopened = append(reopened, intake.Change{Finding: f.Clone()})
 		}
 		p.adoptFixes(s)
-		gates = p.gates(s)
-		gates.Unfinished = runUnderWay
-		s.SetGates(gates)
+		standing = p.midway(s)
+		s.SetGates(*standing.Gates)
 	})
 	for _, c := range reopened {
 		r.emit(Event{Kind: FindingChanged, Finding: c.Finding, Change: Reopened})
 	}
-	r.emit(Event{Kind: GatesChanged, Gates: &gates})
+	if err == nil {
+		r.emit(standing)
+	}
 	return err
 }
 

@@ -149,6 +149,9 @@ type Result struct {
 
 	State *state.State `json:"-"` // all of it, brought up to date with the code
 	Root  string       `json:"-"` // the top of the repository
+
+	Branch string `json:"-"` // checked out there
+	Commit string `json:"-"`
 }
 
 func (o *Options) check() error {

@@ -16,13 +16,14 @@ type Kind string
 const (
 	Planned         Kind = "planned"          // Plan: before anything is spent, and again for each later round
 	StageBegan      Kind = "stage"            // Stage, and Message if it has a name within the command
+	Queued          Kind = "queued"           // Angles: of find sessions that now wait their turn, one name a session
 	SessionStarted  Kind = "session_started"  // Session, Progress
 	SessionActive   Kind = "session_active"   // Session, Message: what the agent is doing
 	SessionFinished Kind = "session_finished" // Session, Progress, Message: what it yielded
 	FindingChanged  Kind = "finding"          // Finding, Change
 	FixStepped      Kind = "fix_step"         // Finding, Message
 	FixEnded        Kind = "fix_ended"        // Fix, and Finding if there is one
-	GatesChanged    Kind = "gates"            // Gates
+	GatesChanged    Kind = "gates"            // Gates and Findings, as they stand midway
 	Noted           Kind = "note"             // Message: a step's outcome, or something that the user should know
 	Finished        Kind = "finished"         // Result
 	Watching        Kind = "watching"         // Watch, and Result if findings or gates have changed
@@ -59,6 +60,7 @@ type Event struct {
 
 	Plan     *Plan          `json:"plan,omitempty"`
 	Stage    Stage          `json:"stage,omitempty"`
+	Angles   []string       `json:"angles,omitempty"`
 	Session  *state.Session `json:"session,omitempty"`
 	Progress *Progress      `json:"progress,omitempty"`
 	Finding  *state.Finding `json:"finding,omitempty"`
@@ -68,6 +70,8 @@ type Event struct {
 	Message  string         `json:"message,omitempty"`
 	Result   *Result        `json:"result,omitempty"`
 	Watch    *WatchStatus   `json:"watch,omitempty"`
+
+	Findings []*state.Finding `json:"-"` // all that are in scope, worst first
 }
 
 // Progress is how far a run has come. Total grows as findings turn out to need judges.
@@ -84,6 +88,7 @@ type Plan struct {
 	Recipe     Recipe  `json:"recipe,omitempty"`
 	Shard      *Shard  `json:"shard,omitempty"`
 	Repository string  `json:"repository"` // the name of its folder
+	Root       string  `json:"-"`          // the path of that folder
 	Branch     string  `json:"branch,omitempty"`
 	Commit     string  `json:"commit,omitempty"`
 	Round      int     `json:"round"` // counted from 1

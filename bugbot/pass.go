@@ -139,6 +139,6 @@ func (p *pass) result(s *state.State) *Result {
 	empty := g.Files == 0 && p.AllowEmpty && g.Reviewed() && g.Tests.Pass && g.Unfinished == ""
 	return &Result{
 		Command: p.command, Verdict: s.Verdict, Passed: s.Verdict == state.AllClean || empty,
-		Gates: g, Findings: p.inScope(s), State: s, Root: p.repo.Root,
+		Gates: g, Findings: p.inScope(s), State: s, Root: p.repo.Root, Branch: p.branch, Commit: p.commit,
 	}
 }

@@ -28,7 +28,7 @@ type work struct {
 func (p *pass) outline(round int) Plan {
 	plan := Plan{
 		Command: p.command, NoFix: p.cannotFix(),
-		Repository: filepath.Base(p.repo.Root), Branch: p.branch, Commit: p.commit, Round: round,
+		Repository: filepath.Base(p.repo.Root), Root: p.repo.Root, Branch: p.branch, Commit: p.commit, Round: round,
 		Scope: p.view.Name, Files: len(p.targets), LeftOut: map[string]int{}, TooLarge: p.selection.TooLarge,
 		Batches: []PlannedBatch{}, Agents: []PlannedAgent{}, MaxCost: p.MaxCost, Jobs: p.Jobs, Seed: p.Seed,
 		Verify: cmp.Or(p.Verify, VerifyReferee), Replay: p.replay, Tests: p.suite.Lines(p.repo.Root),

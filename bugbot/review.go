@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/bugbot/bugbot/angles"
 	"github.com/bugbot/bugbot/internal/judge"
@@ -17,6 +18,8 @@ type sweep struct {
 	pass  *pass
 	bench *judge.Bench
 	lints map[string][]string
+
+	nextGates time.Time // before which they are not worked out again
 }
 
 // review takes each batch through its angles, and judges it as it finishes.
@@ -44,6 +47,7 @@ func (r *run) review(ctx context.Context, p *pass, works []work, rejudge bool) e
 			cancel()
 		}
 		active--
+		w.showGates()
 	}
 	for i, next := range works {
 		// A batch is begun only if the cap lets it finish, with some room to judge those under way.
@@ -68,7 +72,11 @@ func (r *run) review(ctx context.Context, p *pass, works []work, rejudge bool) e
 	if failure != nil {
 		return failure
 	}
-	return cmp.Or(w.judge(ctx, p.counts), ctx.Err())
+	err := cmp.Or(w.judge(ctx, p.counts), ctx.Err())
+	if w.nextGates = (time.Time{}); err == nil {
+		w.showGates()
+	}
+	return err
 }
 
 // atCap reports whether it was the cap on sessions that ended the review.
@@ -144,14 +152,18 @@ func (w *sweep) queue(ctx context.Context, b work, fit angles.Fit, due []angles.
 	if err != nil {
 		return func() []error { return []error{err} }
 	}
-	jobs := make([]session.Job, len(its))
+	jobs, names := make([]session.Job, len(its)), make([]string, len(its))
 	for i, it := range its {
+		names[i] = it.angle.Name
 		jobs[i] = w.find(w.pass, finder{iteration: it, rank: rank, lints: lintsFor(w.lints, it.page), credit: func(s *state.State) {
 			for _, piece := range it.page {
 				w.pass.ledger.Credit(s, piece.Need, it.angle.Name, piece.Part, piece.Total)
 			}
 			w.pass.conclude(s, b, fit)
 		}})
+	}
+	if len(names) > 0 {
+		w.emit(Event{Kind: Queued, Angles: names})
 	}
 	return w.pool.Start(ctx, jobs...)
 }

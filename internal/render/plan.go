@@ -37,7 +37,7 @@ func (p *Printer) Plan(plan *bugbot.Plan) {
 		}
 		p.field("Limits", fmt.Sprintf("%d at a time, %s at most; seed %d", plan.Jobs, caps, plan.Seed))
 	}
-	p.field("Agent", agents(plan))
+	p.field("Agent", Agents(plan))
 	var linters []string
 	for _, t := range plan.Tools {
 		if t.Tests {
@@ -107,7 +107,8 @@ func sessions(plan *bugbot.Plan) string {
 	return strings.Join(parts, "; ")
 }
 
-func agents(plan *bugbot.Plan) string {
+// Agents says who a plan asks and who pays, a line for each.
+func Agents(plan *bugbot.Plan) string {
 	var lines []string
 	for _, a := range plan.Agents {
 		line := a.Name

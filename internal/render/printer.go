@@ -25,6 +25,9 @@ type Printer struct {
 	Width  int // of the terminal; 0 if the stream is none, and then lines are never cut
 	height int // of the terminal, or 0
 	colour bool
+
+	// Highlight, if not nil, splits a finding's code into lines of styled text.
+	Highlight func(file, code string) [][]Span
 }
 
 // NewPrinter returns a printer. It uses colour only on a terminal, and not if plain or NO_COLOR is set.

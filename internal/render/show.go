@@ -21,7 +21,7 @@ func (p *Printer) Finding(f *state.Finding) {
 	p.section("Scenario", f.Scenario)
 	if f.Snippet != "" {
 		p.Line()
-		p.code("Code", f.Snippet)
+		p.snippet(f)
 	}
 
 	p.Line()
@@ -111,21 +111,32 @@ func (p *Printer) section(label, text string) {
 }
 
 func (p *Printer) code(label, text string) {
-	var lines []string
-	indent := math.MaxInt // that all the lines share
+	for _, line := range dedent(text) {
+		p.codeLine(label, line)
+		label = ""
+	}
+}
+
+func (p *Printer) codeLine(label, safe string) {
+	for part := range strings.SplitSeq(ansi.Hardwrap(safe, p.Width-labelWidth-2, true), "\n") {
+		p.Line(Dim.Pad(label, labelWidth), Dim.Of("│ "), Plain.Of(part))
+		label = ""
+	}
+}
+
+// dedent returns the lines of some code, made safe, without the indentation that they all share.
+func dedent(text string) (lines []string) {
+	indent := math.MaxInt
 	for line := range strings.Lines(text) {
 		line = Safe(strings.TrimRight(line, " \t\r\n"))
 		if lines = append(lines, line); line != "" {
 			indent = min(indent, len(line)-len(strings.TrimLeft(line, " ")))
 		}
 	}
-	for _, line := range lines {
-		line = ansi.Hardwrap(line[min(indent, len(line)):], p.Width-labelWidth-2, true)
-		for part := range strings.SplitSeq(line, "\n") {
-			p.Line(Dim.Pad(label, labelWidth), Dim.Of("│ "), Plain.Of(part))
-			label = ""
-		}
+	for i, line := range lines {
+		lines[i] = line[min(indent, len(line)):]
 	}
+	return lines
 }
 
 // Session writes the record of a session, and where its transcript is.

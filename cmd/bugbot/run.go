@@ -69,7 +69,11 @@ func follow(c *cli.Context, o bugbot.Options, command func(context.Context, bugb
 			log.Event(e)
 		}
 	}
-	result, err := command(c.Context, o)
+	run := command
+	if wantsDashboard(c, o) {
+		run = func(_ context.Context, o bugbot.Options) (*bugbot.Result, error) { return onDashboard(c, o, command) }
+	}
+	result, err := run(c.Context, o)
 	if err != nil || o.DryRun {
 		return err
 	}

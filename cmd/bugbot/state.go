@@ -25,11 +25,12 @@ func stateCommand() *cli.Command {
 
 Examples:
   bugbot state
+  bugbot state --browse
   bugbot state --status refuted,dismissed
   bugbot state show store/items.go:33
   bugbot state dismiss b3f9a21 --reason 'callers validate this'
   bugbot state get 'findings|@values|#(priority=="CRITICAL")#.title'`,
-		Flags:  flags(filterFlags(), reading()),
+		Flags:  flags([]cli.Flag{toggle("", "browse", "open the dashboard on it, if this is a terminal")}, filterFlags(), reading()),
 		Action: showState,
 		Subcommands: []*cli.Command{
 			{
@@ -69,6 +70,9 @@ func showState(c *cli.Context) error {
 	r, err := inspect(c)
 	if err != nil {
 		return err
+	}
+	if c.Bool("browse") && wantsDashboard(c, bugbot.Options{}) {
+		return browse(c, r)
 	}
 	filtered := c.IsSet("status") || c.IsSet("min-priority")
 	if !c.Bool("json") {

@@ -34,6 +34,9 @@ Examples:
 			if err != nil {
 				return err
 			}
+			if wantsDashboard(c, o) {
+				return watchOnDashboard(c, o, w)
+			}
 			dir, err := os.Getwd()
 			if err == nil {
 				dir, err = filepath.EvalSymlinks(dir)

@@ -23,8 +23,11 @@ func Baseline(ctx context.Context, o Options, reason string) (dismissed []*state
 	}
 	defer p.repo.Close()
 	s, ps, err := p.inspect(ctx, true)
-	if err != nil || !slices.ContainsFunc(s.Sorted(), (*state.Finding).Live) {
+	if err != nil {
 		return nil, err
+	}
+	if dismissed = []*state.Finding{}; !slices.ContainsFunc(s.Sorted(), (*state.Finding).Live) {
+		return dismissed, nil
 	}
 	err = state.Update(p.statePath, func(s *state.State) error {
 		ps.tracker.Sync(s)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -99,22 +100,46 @@ func mergeRecords(s, other *state.State) {
 	}
 	if other.LastRun.Number > s.LastRun.Number {
 		s.LastRun, s.Prepass = other.LastRun, other.Prepass
-		s.LastRun.Shard, s.Prepass.Key = nil, ""
 	}
+	s.LastRun.Shard, s.Prepass.Key = nil, "" // the linters have not seen the joined findings
 }
 
 func (p *pass) merge(s *state.State, others []*state.State) {
-	due := p.needs(s)
 	for _, other := range others {
 		p.tracker.Sync(other)
+	}
+	open := p.unconcluded(append([]*state.State{s}, others...))
+	for _, other := range others {
 		coverage.Merge(s, other)
 	}
 	p.intake().Import(s, others)
 	p.tracker.Sync(s)
 
 	// Whether a file is due further angles depends on what all of them found, which no shard knew.
-	due = slices.DeleteFunc(due, func(n coverage.Need) bool { return n.Fruitful || !p.ledger.Complete(p.ledger.Used(s, n)) })
-	for _, b := range batch.Pack(p.tree, due, cmp.Or(p.config.BatchLines, batch.DefaultLines)) {
-		p.conclude(s, work{Batch: b}, p.fit(b))
+	var complete []coverage.Need
+	for _, t := range p.targets {
+		for _, n := range open[t.Path] {
+			if n.Used = p.ledger.Used(s, n); p.ledger.Complete(n.Used) {
+				complete = append(complete, n)
+				break
+			}
+		}
 	}
+	for _, b := range batch.Pack(p.tree, complete, cmp.Or(p.config.BatchLines, batch.DefaultLines)) {
+		p.conclude(s, work{Batch: b}, p.fit(p.home(b)))
+	}
+}
+
+// unconcluded returns what each state needs of the files on which none of them has enough angles.
+func (p *pass) unconcluded(states []*state.State) map[string][]coverage.Need {
+	open := map[string][]coverage.Need{}
+	for _, s := range states {
+		for _, n := range p.needs(s) {
+			if !n.Fruitful {
+				open[n.Path] = append(open[n.Path], n)
+			}
+		}
+	}
+	maps.DeleteFunc(open, func(_ string, needs []coverage.Need) bool { return len(needs) < len(states) })
+	return open
 }

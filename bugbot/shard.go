@@ -10,6 +10,7 @@ import (
 
 	"github.com/bugbot/bugbot/angles"
 	"github.com/bugbot/bugbot/internal/batch"
+	"github.com/bugbot/bugbot/internal/coverage"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -26,16 +27,31 @@ func (s Shard) check() error {
 	return nil
 }
 
-// share returns those of a batch's angles that fall to this shard. They are dealt out by their
+// share returns those of the due angles that fall to this shard. They are dealt out by their
 // place in the order of all angles, which neither the seed nor earlier progress changes.
-func (p *pass) share(b batch.Batch, fit angles.Fit, due []angles.Angle) []angles.Angle {
+func (p *pass) share(home batch.Batch, fit angles.Fit, due []angles.Angle) []angles.Angle {
 	first := fnv.New32a()
-	_, _ = first.Write([]byte(b.Needs[0].Path))
+	_, _ = first.Write([]byte(home.Needs[0].Path))
 	order := p.catalogue.Order(nil, fit)
 	return slices.DeleteFunc(due, func(a angles.Angle) bool {
 		place := slices.IndexFunc(order, func(o angles.Angle) bool { return o.Name == a.Name })
-		return (int(first.Sum32()>>1)+place)%p.Shard.Of != p.Shard.Index-1
+		return (int(first.Sum32()>>2)+place)%p.Shard.Of != p.Shard.Index-1
 	})
+}
+
+// home returns the batch that b's first file is in when nothing has been reviewed.
+// Progress packs the files anew, so a share that went by b itself would shift when a shard resumes.
+func (p *pass) home(b batch.Batch) batch.Batch {
+	needs := make([]coverage.Need, len(p.targets))
+	for i, t := range p.targets {
+		needs[i] = coverage.Need{Path: t.Path, Version: t.Version, Base: t.BaseVersion, BasePath: t.BasePath}
+	}
+	for _, home := range batch.Pack(p.tree, needs, cmp.Or(p.config.BatchLines, batch.DefaultLines)) {
+		if slices.ContainsFunc(home.Needs, func(n coverage.Need) bool { return n.Path == b.Needs[0].Path }) {
+			return home
+		}
+	}
+	return b
 }
 
 // dueOn returns the angles that this run is to hold on a batch.
@@ -44,7 +60,8 @@ func (p *pass) dueOn(b batch.Batch, fit angles.Fit) []angles.Angle {
 	if p.Shard.Of == 0 {
 		return p.nextAngles(n, fit)
 	}
-	fit = p.fit(b)
+	home := p.home(b)
+	fit = p.fit(home)
 	// A shard that resumes keeps to the angles that all shards began with.
 	used := n.Used
 	n.Used = nil
@@ -54,7 +71,7 @@ func (p *pass) dueOn(b batch.Batch, fit angles.Fit) []angles.Angle {
 	}) {
 		due = p.nextAngles(b.Needs[0], fit)
 	}
-	return p.share(b, fit, slices.DeleteFunc(slices.Clone(due), func(a angles.Angle) bool { return slices.Contains(used, a.Name) }))
+	return p.share(home, fit, slices.DeleteFunc(slices.Clone(due), func(a angles.Angle) bool { return slices.Contains(used, a.Name) }))
 }
 
 // codeID identifies the source of the tree, whatever else a machine has put beside it.

@@ -11,9 +11,13 @@ import (
 )
 
 // A reportID tells one report from every other, in any state.
-type reportID struct{ session, title, file string }
+type reportID struct {
+	session, title, file string
+	line                 int
+	severity             state.Severity
+}
 
-func idOf(s state.Sighting) reportID { return reportID{s.Session, s.Title, s.File} }
+func idOf(s state.Sighting) reportID { return reportID{s.Session, s.Title, s.File, s.Line, s.Severity} }
 
 // An importer is the merging of other states into one.
 type importer struct {
@@ -88,7 +92,8 @@ func (im *importer) twin(g *state.Finding) *state.Finding {
 
 func (im *importer) take(g *state.Finding) {
 	f := im.twin(g)
-	whole := len(g.Decisions)+len(g.Attempts) > 0 || g.LintOnly() || !g.Live() || g.Changed
+	whole := len(g.Decisions)+len(g.Attempts) > 0 || !g.Live() || g.Changed ||
+		!slices.ContainsFunc(g.Sightings, func(s state.Sighting) bool { return s.Session != "" })
 	switch {
 	case f == nil && whole:
 		f = g.Clone()
@@ -112,20 +117,26 @@ func (im *importer) take(g *state.Finding) {
 // extend gives f what its twin has gained since the two states parted.
 func (im *importer) extend(f, g *state.Finding) {
 	had := len(f.Sightings)
+	im.contest(f, g)
+	im.contest(g, f)
 	for _, d := range g.Decisions {
-		i := slices.IndexFunc(f.Decisions, func(own state.Decision) bool {
-			return own.Time.Equal(d.Time) && own.By == d.By && own.Call == d.Call && own.Reason == d.Reason
-		})
-		if i >= 0 {
+		if i := indexOf(f, &d); i >= 0 {
 			f.Decisions[i].Overruled = f.Decisions[i].Overruled || d.Overruled
 			continue
+		}
+		if d.By == state.ByLinter {
+			continue // it spoke of other code, and speaks again in the next run
 		}
 		d.Sightings = min(d.Sightings, had)
 		f.Decisions = append(f.Decisions, d)
 	}
 	slices.SortStableFunc(f.Decisions, func(a, b state.Decision) int { return a.Time.Compare(b.Time) })
 	for _, s := range g.Sightings {
-		if im.holder[idOf(s)] == "" && s.Session != "" {
+		switch {
+		case im.holder[idOf(s)] != "" || s.Session == "":
+		case g.Live() && !g.Changed:
+			im.Tracker.Sight(f, spelled(g, s))
+		default:
 			f.Sightings = append(f.Sightings, spelled(g, s))
 		}
 	}
@@ -134,7 +145,24 @@ func (im *importer) extend(f, g *state.Finding) {
 			f.Attempts = append(f.Attempts, a)
 		}
 	}
+	f.Publication = f.Publication.Merge(g.Publication)
 	im.Tracker.Rate(f)
+}
+
+// contest overrules a judge's milder word on g, if f was confirmed and neither ruling knew of the other.
+// Otherwise the one that happened to come later would hold.
+func (im *importer) contest(f, g *state.Finding) {
+	grave, mild := im.Tracker.Holding(f), im.Tracker.Holding(g)
+	if grave == nil || mild == nil || grave.Call != state.CallReal || mild.By == state.ByPerson || indexOf(g, grave) >= 0 || indexOf(f, mild) >= 0 {
+		return
+	}
+	mild.Overruled = mild.Call != state.CallFixed && (mild.Call != state.CallReal || g.Severity < f.Severity)
+}
+
+func indexOf(f *state.Finding, d *state.Decision) int {
+	return slices.IndexFunc(f.Decisions, func(own state.Decision) bool {
+		return own.Time.Equal(d.Time) && own.By == d.By && own.Call == d.Call && own.Reason == d.Reason && own.Severity == d.Severity
+	})
 }
 
 // replay matches the reports of one session as if it had just ended.
@@ -149,5 +177,8 @@ func (im *importer) replay(reports []loose) {
 		s.File, s.Line, s.EndLine, s.Version = c.File, c.Line, c.EndLine, im.Tracker.Tree.Version(c.File)
 		f := im.add(im.state, s, reports[i].from.Trigger, c, result).Finding
 		f.Lint = cmp.Or(f.Lint, reports[i].from.Lint)
+		// The report keeps the place at which it was made, by which a later merge knows it.
+		kept, was := &f.Sightings[len(f.Sightings)-1], reports[i].sighting
+		kept.File, kept.Line, kept.EndLine, kept.Version = was.File, was.Line, was.EndLine, was.Version
 	}
 }

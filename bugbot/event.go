@@ -78,6 +78,7 @@ type Event struct {
 type Progress struct {
 	Done        int     `json:"done"`
 	Total       int     `json:"total"`
+	Cap         int     `json:"cap"`          // on sessions; unless the user set it, it grows with each round
 	SecondsLeft float64 `json:"seconds_left"` // an estimate; 0 until a session has finished
 	Cost        float64 `json:"cost"`
 }

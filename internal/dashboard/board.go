@@ -32,7 +32,6 @@ type scan struct {
 	plan       *bugbot.Plan
 	began      time.Time
 	stage      string
-	cap        int // of sessions; 0 if it is not known
 	progress   bugbot.Progress
 	estimated  time.Time // when progress was
 	angles     []*angleCount
@@ -102,9 +101,7 @@ func (b *board) apply(e bugbot.Event) {
 func (b *board) planned(e bugbot.Event) {
 	p := e.Plan
 	if p.Round == 1 {
-		b.scan = scan{began: e.Time, cap: p.MaxSessions}
-	} else if p.MaxSessions != b.cap { // a cap that the user did not set grows with each round
-		b.cap += p.FindSessions + p.JudgeSessions
+		b.scan = scan{began: e.Time}
 	}
 	if b.watch == nil {
 		b.verdict = ""

@@ -27,8 +27,7 @@ func (m *model) press(k tea.KeyPressMsg) tea.Cmd {
 	case m.input != nil:
 		return m.edit(k)
 	case key == "q":
-		m.ending = Quit
-		return tea.Quit
+		m.ending, m.closing = Quit, true
 	case m.question != nil:
 		m.answer(key)
 	case m.help:

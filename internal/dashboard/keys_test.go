@@ -112,6 +112,19 @@ func TestQuit(t *testing.T) {
 	}
 }
 
+func TestQuitWaitsForADismissal(t *testing.T) {
+	r := newRig(t, Config{Dismiss: func(string, string) (*state.Finding, error) { return finding(33, state.Low, ""), nil }})
+	r.send(midRun("")...)
+	r.keys("2 d why")
+	_, dismiss := r.Update(namedKeys["enter"])
+	if r.keys("q"); r.quit {
+		t.Error("it quit before the dismissal was saved")
+	}
+	if r.send(dismiss()); !r.quit {
+		t.Error("it did not quit")
+	}
+}
+
 func TestWatcher(t *testing.T) {
 	requests := make(chan bugbot.Request, 2)
 	r := newRig(t, Config{Requests: requests})

@@ -103,7 +103,7 @@ func (m *model) status() []string {
 		round = fmt.Sprintf(", round %d", m.plan.Round)
 	}
 	total := cmp.Or(p.Total, m.plan.FindSessions)
-	spent := fmt.Sprintf(" %s of %s (cap %s)%s", words.Number(p.Done), words.Count(total, "session"), words.Number(m.cap), m.cost(p.Cost))
+	spent := fmt.Sprintf(" %s of %s (cap %s)%s", words.Number(p.Done), words.Count(total, "session"), words.Number(cmp.Or(p.Cap, m.plan.MaxSessions)), m.cost(p.Cost))
 	return []string{
 		m.field("Stage", render.Bold.Of(m.stage), render.Plain.Of(round+"; "+clock(m.now.Sub(m.began))+" so far"+left)),
 		m.field("Spent", append(bar(p.Done, total), render.Plain.Of(spent))...),
@@ -167,17 +167,20 @@ func (m *model) taskLines(rows int) []string {
 	}
 	lines := make([]string, rows)
 	lines[0] = m.field("Running", render.Dim.Of("no session"))
-	label := "Running"
+	label, name := "Running", 0
+	for _, t := range m.running {
+		name = min(max(name, len(t.name)), widestAngle)
+	}
 	for i, t := range m.running[:min(rows, len(m.running))] {
 		if more := len(m.running) - i; i == rows-1 && more > 1 && i > 0 {
 			lines[i] = m.field("", render.Dim.Of(fmt.Sprintf("and %d more", more)))
 			break
 		}
-		subject := cell(render.Plain, t.subject, (m.width-labelWidth-26)/2)
+		subject := cell(render.Plain, t.subject, (m.width-labelWidth-name-8)*9/20)
 		if t.doing == "" {
 			subject = render.Plain.Of(t.subject)
 		}
-		lines[i], label = m.field(label, render.Dim.Pad(clock(m.now.Sub(t.since)), 5), render.Plain.Of(" "), cell(render.Cyan, t.name, 18),
+		lines[i], label = m.field(label, render.Dim.Pad(clock(m.now.Sub(t.since)), 5), render.Plain.Of(" "), cell(render.Cyan, t.name, name),
 			render.Plain.Of(" "), subject, render.Dim.Of(" "+words.Line(t.doing))), ""
 	}
 	return lines

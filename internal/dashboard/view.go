@@ -147,5 +147,5 @@ func (m *model) helpPage() (lines []string) {
 	for _, k := range append(keys, [2]string{"q, Ctrl-C", "stop the agents and quit; what was finished is saved"}) {
 		lines = append(lines, m.line(render.Cyan.Pad(k[0], 18), render.Plain.Of(k[1])))
 	}
-	return append(lines, "", m.line(render.Dim.Of("Angles and triggers:  · to come   ◐ under way or partly done   ✓ done   ✗ failed")))
+	return append(lines, "", m.line(render.Dim.Of("Angles and triggers:  · to come   ◐ partly done   ✓ done   ✗ failed")))
 }

@@ -65,6 +65,8 @@ type Finding struct {
 	Doubts    []string   `json:"doubts,omitempty"`    // ids of findings that may be the same bug
 	Aliases   []string   `json:"aliases,omitempty"`   // ids of findings that were merged into this one
 
+	Publication *Publication `json:"publication,omitzero"`
+
 	Run     int      `json:"run,omitzero"`           // the run that first reported it
 	Version string   `json:"version,omitzero"`       // the version of File that Line refers to
 	Print   string   `json:"print,omitzero"`         // fingerprint of its own lines when the bug was last seen

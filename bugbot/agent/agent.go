@@ -48,6 +48,8 @@ const (
 	Critic  Role = "critic"  // approve such a plan, or not
 	Prove   Role = "prove"   // write a test that fails because of a finding
 	Fix     Role = "fix"     // change production code so that the test passes
+
+	Duplicate Role = "duplicate" // say which Findings share a root cause with one of Issues
 )
 
 // Edits reports whether a session in this role may change the files of its copy.
@@ -64,6 +66,17 @@ type Task struct {
 
 	Part string `json:"part,omitempty"` // for a finder that is shown only some of a file, which part
 	Test *Test  `json:"test,omitempty"` // for a fixer, the test to make pass
+
+	Issues []Issue `json:"issues,omitempty"` // for the role Duplicate
+}
+
+// An Issue is an entry of a project's tracker, as shown to a session.
+type Issue struct {
+	Number int    `json:"number"`
+	State  string `json:"state"`
+	Title  string `json:"title"`
+	Text   string `json:"text"`           // its body and its comments
+	Part   string `json:"part,omitempty"` // if Text is only some of that, which part
 }
 
 // A Test is a regression test that stands in a session's copy.

@@ -28,6 +28,9 @@ type Bug struct {
 	Evidence         string
 	Group            string // match sessions merge the bugs of one group
 
+	Filed      string // an issue with these words, or with Snippet, in its body or comments is this bug
+	MaybeFiled string // of an issue with these words the model is unsure
+
 	Test  map[string]string // the files that a prover writes; with none, it is blocked
 	Argv  []string          // the command that it names
 	Fixed string            // what a fixer puts in place of Snippet
@@ -70,6 +73,8 @@ func (s Script) Answer(dir string, task agent.Task, prompt string) json.RawMessa
 		if answer = match; task.Angle == "summary" {
 			match["summary"] = fmt.Sprintf("There are %d bugs. Fix the worst first.", len(task.Findings))
 		}
+	case agent.Duplicate:
+		answer = map[string][]likeness{"issues": s.likenesses(task)}
 	case agent.Plan:
 		answer = map[string]string{"plan": "1. Start with " + task.Findings[0].ID + ".\n2. Add a test."}
 	case agent.Critic:
@@ -118,7 +123,7 @@ func (s Script) reports(dir string, task agent.Task) []report {
 	reports := []report{}
 	for _, b := range s.Bugs {
 		line := b.line(dir, b.File)
-		if line > 0 && slices.Contains(task.Files, cmp.Or(b.Via, b.File)) && (b.Angles == nil || slices.Contains(b.Angles, task.Angle)) {
+		if line > 0 && slices.Contains(task.Files, cmp.Or(b.Via, b.File)) && (len(b.Angles) == 0 || slices.Contains(b.Angles, task.Angle)) {
 			reports = append(reports, report{
 				b.File, line, line + strings.Count(strings.TrimSpace(b.Snippet), "\n"), b.Title, cmp.Or(b.Description, b.Title+"."), b.Snippet,
 				cmp.Or(b.Scenario, "Call it: "+b.Title+"."), cmp.Or(b.Severity, "S2"), cmp.Or(b.Confidence, "C2"), "boundary",

@@ -25,6 +25,9 @@ func Parse(statuses []string, minPriority string) (Filter, error) {
 	for _, s := range state.Statuses() {
 		known = append(known, string(s))
 	}
+	for _, s := range state.PublicationStatuses() {
+		known = append(known, string(s))
+	}
 	for _, s := range statuses {
 		if !slices.Contains(known, strings.ToLower(s)) {
 			return f, fmt.Errorf("%q is no status\nUse one of %s.", s, strings.Join(known, ", "))
@@ -39,13 +42,16 @@ func Parse(statuses []string, minPriority string) (Filter, error) {
 	return f, nil
 }
 
-// Keeps reports whether a finding is to be listed. One whose code is not in the tree is listed only with "all".
+// Keeps reports whether a finding is to be listed. One whose code is not in the tree is listed only
+// with "all" or by the status of its publication.
 func (x Filter) Keeps(f *state.Finding) bool {
 	switch {
 	case max(0, f.Priority.Rank()) < x.least:
 		return false
 	case len(x.statuses) == 0:
 		return f.Live()
+	case slices.Contains(x.statuses, string(f.PublicationStatus())):
+		return true
 	}
 	return slices.Contains(x.statuses, all) || !f.Absent && slices.Contains(x.statuses, string(f.Status))
 }

@@ -64,6 +64,7 @@ func (in *Intake) Join(s *state.State, f, other *state.Finding) {
 	f.Decisions = slices.Concat(history, f.Decisions, carried)
 	f.Attempts = append(f.Attempts, other.Attempts...)
 	f.Lint = cmp.Or(f.Lint, other.Lint)
+	f.Publication = f.Publication.Merge(other.Publication)
 	s.Absorb(f, other)
 	in.Tracker.Rate(f)
 

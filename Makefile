@@ -1,4 +1,4 @@
-.PHONY: build install completions dist test test-agents lint bench example
+.PHONY: soak fuzz build install completions dist test test-agents lint bench example
 
 build:
 	go build -o bin/bugbot ./cmd/bugbot
@@ -30,6 +30,17 @@ lint:
 
 bench:
 	go test -p 1 -run '^$$' -bench . -timeout 60m ./...
+
+# Kills 500 runs at random moments, and plays 500 random histories against a model of the gates.
+soak:
+	BUGBOT_SOAK=500 go test -v -timeout 120m -run 'TestKilledAtAnyMoment' ./cmd/bugbot
+	BUGBOT_SOAK=500 go test -timeout 120m ./internal/track
+
+# Fuzzes each parser for FUZZTIME.
+FUZZTIME = 2m
+fuzz:
+	for file in $$(git grep -l '^func Fuzz' -- '*_test.go'); do for name in $$(grep -o '^func Fuzz\w*' $$file | cut -c6-); do \
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) ./$$(dirname $$file) || exit; done; done
 
 # Rewrites bugbot-state.example.json from a fresh run.
 example:

@@ -137,7 +137,12 @@ func (p *pass) change() map[string]workspace.Target {
 func (p *pass) result(s *state.State) *Result {
 	g := s.Gates
 	empty := g.Files == 0 && p.AllowEmpty && g.Reviewed() && g.Tests.Pass && g.Unfinished == ""
+	files := make(map[string]string, len(p.targets))
+	for _, t := range p.targets {
+		files[t.Path] = t.Version
+	}
 	return &Result{
+		Files:   files,
 		Command: p.command, Verdict: s.Verdict, Passed: s.Verdict == state.AllClean || empty,
 		Gates: g, Findings: p.inScope(s), State: s, Root: p.repo.Root, Branch: p.branch, Commit: p.commit,
 	}

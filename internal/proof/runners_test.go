@@ -1,7 +1,6 @@
 package proof
 
 import (
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -26,9 +25,7 @@ func TestOld(t *testing.T) { t.Fatal("failing all along") }
 `
 
 func TestGoProofs(t *testing.T) {
-	cache, err := exec.CommandContext(t.Context(), "go", "env", "GOCACHE").Output()
-	check(t, err)
-	t.Setenv("GOCACHE", strings.TrimSpace(string(cache)))
+	testenv.OwnFolders(t.TempDir(), t.Setenv)
 	b := newBench(t, goProject, try{suite: "go test -vet=off .", fixer: "swap calc.go ' - ' ' + '"})
 	const sum = `if Add(1, 2) != 3 { t.Fatal("wrong sum") }`
 	for _, c := range [][3]string{

@@ -29,7 +29,8 @@ type coverageRow struct {
 	Open  int    `json:"open,omitempty"`
 }
 
-// coverage maps the files that have a recorded review. Without the code, the
+// coverage maps the files in scope, and any others that have a recorded review.
+// Without the code, the
 // version of a file that was reviewed last stands for the present one.
 func (r *Report) coverage() coverageMap {
 	seen, used := map[string]map[string]byte{}, map[string]bool{}
@@ -44,6 +45,11 @@ func (r *Report) coverage() coverageMap {
 			for angle := range seen[path] {
 				used[angle] = true
 			}
+		}
+	}
+	for path, version := range r.versions {
+		if seen[path] == nil && version != "" {
+			seen[path] = map[string]byte{}
 		}
 	}
 	open := map[string]int{}

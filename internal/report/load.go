@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -121,6 +122,7 @@ func fromChecked(checked *bugbot.Result, keep filter.Filter, tree *workspace.Sna
 			r.versions[path] = file.Version
 		}
 	}
+	maps.Copy(r.versions, checked.Files)
 	return r
 }
 

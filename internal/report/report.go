@@ -22,7 +22,7 @@ type Report struct {
 	state    *state.State
 	stored   bool // the state was not brought up to date with any code
 	findings []finding
-	versions map[string]string // of the reviewed files that the working tree has
+	versions map[string]string // of the files in scope, and of other reviewed files that the working tree has
 }
 
 // A finding is one that the report lists.

@@ -17,6 +17,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/fakeagent"
+	"github.com/bugbot/bugbot/internal/testenv"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -104,12 +105,7 @@ func must(t *testing.T, err error) {
 
 // scenario reviews the cart, fixes one bug, dismisses another, reviews again, and returns the state file.
 func scenario(t *testing.T) []byte {
-	cache, err := exec.Command("go", "env", "GOCACHE").Output()
-	must(t, err)
-	t.Setenv("GOCACHE", strings.TrimSpace(string(cache)))
-	for _, name := range []string{"XDG_CACHE_HOME", "XDG_STATE_HOME"} {
-		t.Setenv(name, t.TempDir())
-	}
+	testenv.OwnFolders(t.TempDir(), t.Setenv)
 	dir := t.TempDir()
 	write := func(name, text string) { must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644)) }
 	write("go.mod", "module example.com/cart\n\ngo 1.21\n")

@@ -4,6 +4,8 @@ package testenv
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -19,5 +21,15 @@ func Need(t testing.TB, programs ...string) {
 			t.Fatalf("%s is not installed", program)
 		}
 		t.Skipf("%s is not installed", program)
+	}
+}
+
+// OwnFolders points bugbot's own folders at dir, through setenv. Go's build cache, which would move with them, stays.
+func OwnFolders(dir string, setenv func(name, value string)) {
+	if cache, err := exec.Command("go", "env", "GOCACHE").Output(); err == nil {
+		setenv("GOCACHE", strings.TrimSpace(string(cache)))
+	}
+	for _, name := range []string{"XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME"} {
+		setenv(name, filepath.Join(dir, name))
 	}
 }

@@ -1,0 +1,2 @@
+// Package stateexample holds the test that keeps bugbot-state.example.json loadable and current.
+package stateexample

@@ -1,4 +1,3 @@
-// Package stateexample writes bugbot-state.example.json by a real run, and keeps it current.
 package stateexample
 
 import (
@@ -127,7 +126,7 @@ func scenario(t *testing.T) []byte {
 	}
 	run(state.NotClean)
 	write("cart.go", strings.Replace(cart, "i := 1", "i := 0", 1))
-	_, err = bugbot.Dismiss(t.Context(), o, "cart.go:21", "we round in the customer's favour")
+	_, err := bugbot.Dismiss(t.Context(), o, "cart.go:21", "we round in the customer's favour")
 	must(t, err)
 	run(state.AllClean)
 

@@ -147,6 +147,8 @@ type Result struct {
 	Shard  *Shard        `json:"shard,omitempty"` // a shard's Verdict is always INCOMPLETE
 	Review *ReviewReport `json:"review,omitempty"`
 
+	Publish *PublishReport `json:"publish,omitempty"`
+
 	State *state.State      `json:"-"` // all of it, brought up to date with the code
 	Files map[string]string `json:"-"` // the version of each file in scope that is to be reviewed, by path
 	Root  string            `json:"-"` // the top of the repository

@@ -37,6 +37,7 @@ func (f *Finding) Clone() *Finding {
 	c.Aliases = slices.Clone(f.Aliases)
 	c.Code = slices.Clone(f.Code)
 	c.Former = slices.Clone(f.Former)
+	c.Publication = f.Publication.Clone()
 	if f.Lint != nil {
 		c.Lint = new(*f.Lint)
 	}

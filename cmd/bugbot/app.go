@@ -12,7 +12,8 @@ import (
 )
 
 func commands() []*cli.Command {
-	return []*cli.Command{runCommand(), stateCommand(), checkCommand(), watchCommand(), fixCommand(), undoCommand(), huntCommand(), reviewCommand(), reportCommand(), demoCommand(),
+	return []*cli.Command{runCommand(), stateCommand(), checkCommand(), watchCommand(), fixCommand(), undoCommand(), huntCommand(), reviewCommand(), reportCommand(),
+		publishCommand(), demoCommand(),
 		lspCommand(), doctorCommand(), anglesCommand(), completionCommand(), versionCommand()}
 }
 

@@ -53,6 +53,7 @@ type User struct {
 	Timeout                     time.Duration
 	ACP                         ACP
 	Roles                       map[agent.Role]Casting // "judge" is spread over the roles it stands for
+	VerifyCommand               []string               // must exit 0 for a finding to be filed
 }
 
 // ParseRepo parses a repository's file, refusing the user's keys. Errors call the file name.

@@ -46,6 +46,7 @@ var (
 		field("max_fixes", count, func(s *settings) *int { return &s.MaxFixes }),
 		field("max_cost", dollars, func(s *settings) *float64 { return &s.MaxCost }),
 		field("timeout", duration, func(s *settings) *time.Duration { return &s.Timeout }),
+		field("verify_command", commandWords, func(s *settings) *[]string { return &s.VerifyCommand }),
 	}
 	linterKeys = []key[prepass.Custom]{
 		field("name", word, func(c *prepass.Custom) *string { return &c.Name }),

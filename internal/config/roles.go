@@ -24,7 +24,7 @@ var (
 func roles(v value) (map[agent.Role]Casting, error) {
 	cast := map[agent.Role]Casting{}
 	var keys []key[map[agent.Role]Casting]
-	for _, role := range append([]agent.Role{agent.Find, agent.Match, agent.Prove, agent.Fix, judge}, judges...) {
+	for _, role := range append([]agent.Role{agent.Find, agent.Match, agent.Prove, agent.Fix, agent.Duplicate, judge}, judges...) {
 		keys = append(keys, key[map[agent.Role]Casting]{name: string(role), set: func(cast *map[agent.Role]Casting, v value) error {
 			var c Casting
 			err := fields(v, &c, castingKeys)

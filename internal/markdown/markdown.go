@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/bugbot/bugbot/internal/render"
+	"github.com/bugbot/bugbot/internal/words"
 )
 
 // gap is a zero-width space.
@@ -26,7 +26,7 @@ var (
 
 // Inline returns text for a part of one line, such as a heading. A line break in it is spelled out.
 func Inline(text string) string {
-	text = markup.ReplaceAllString(Unlinked(strings.TrimSpace(render.Safe(text))), `\$0`)
+	text = markup.ReplaceAllString(Unlinked(strings.TrimSpace(words.Safe(text))), `\$0`)
 	return opener.ReplaceAllString(text, `$2\$1$3`)
 }
 
@@ -66,11 +66,11 @@ func Unlinked(text string) string {
 	return linked.ReplaceAllString(text, "$1$3$5${7}"+gap+"$2$4$6$8")
 }
 
-// Plain is [render.Safe] for text of several lines, where no Markdown is read.
+// Plain is [words.Safe] for text of several lines, where no Markdown is read.
 func Plain(text string) string {
 	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
 	for i, line := range lines {
-		lines[i] = render.Safe(line)
+		lines[i] = words.Safe(line)
 	}
 	return strings.Join(lines, "\n")
 }

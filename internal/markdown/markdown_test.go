@@ -11,7 +11,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 	goldhtml "github.com/yuin/goldmark/renderer/html"
 
-	"github.com/bugbot/bugbot/internal/render"
+	"github.com/bugbot/bugbot/internal/words"
 )
 
 var (
@@ -55,10 +55,10 @@ func FuzzTextStaysText(f *testing.F) {
 				t.Errorf("%q renders as %s with the text %q", source, tags, got)
 			}
 		}
-		check(Inline(text), "(<p></p>)?", render.Safe(text))
-		check("# "+Inline(text), "<h1></h1>", render.Safe(text))
+		check(Inline(text), "(<p></p>)?", words.Safe(text))
+		check("# "+Inline(text), "<h1></h1>", words.Safe(text))
 		check(Block(text), "(<p>(<br>)*</p>)*", Plain(text))
-		check("| "+Cell(text)+" | z |\n|-|-|", "<table><thead><tr><th></th><th></th></tr></thead></table>", render.Safe(strings.Join(strings.Fields(text), " "))+"z")
+		check("| "+Cell(text)+" | z |\n|-|-|", "<table><thead><tr><th></th><th></th></tr></thead></table>", words.Safe(strings.Join(strings.Fields(text), " "))+"z")
 		if tags, _ := rendered(t, Fence("", text)+"z"); tags != "<pre><code></code></pre><p></p>" {
 			t.Errorf("the fence of %q renders as %s", text, tags)
 		}

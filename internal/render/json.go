@@ -8,6 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/bugbot/bugbot/internal/words"
 )
 
 // actsInJSON matches what JSON may hold unescaped, though a terminal or a CI log would act on it.
@@ -25,7 +27,7 @@ func JSON(w io.Writer, v any) error {
 // RawJSON writes JSON text with the same meaning, but safe for a terminal or a log.
 func RawJSON(w io.Writer, data []byte) error {
 	// The pattern is slow on a large state, and these bytes are in all that it matches.
-	if bytes.Contains(data, []byte("##")) || bytes.ContainsFunc(data, func(r rune) bool { return r >= 0x7f && acts(r) }) {
+	if bytes.Contains(data, []byte("##")) || bytes.ContainsFunc(data, func(r rune) bool { return r >= 0x7f && words.Acts(r) }) {
 		data = actsInJSON.ReplaceAllFunc(data, func(m []byte) []byte {
 			runes := []rune(string(m))
 			return fmt.Appendf(nil, `\u%04x%s`, runes[0], string(runes[1:]))

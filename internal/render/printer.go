@@ -8,13 +8,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
+
+	"github.com/bugbot/bugbot/internal/words"
 )
 
 const widestText = 110
@@ -138,35 +137,5 @@ func (p *Printer) join(spans []Span) string {
 	return joined
 }
 
-// logCommand matches what CI systems obey anywhere in a line.
-var logCommand = regexp.MustCompile(`##(\[|vso\[|teamcity\[)`)
-
-// Safe returns text that stays on its line and does nothing there. Control
-// characters, and those that reorder or hide text, are spelled out.
-func Safe(text string) string {
-	if strings.Contains(text, "##") {
-		text = logCommand.ReplaceAllString(text, `#\#$1`)
-	}
-	if !strings.ContainsFunc(text, acts) {
-		return text
-	}
-	var b strings.Builder
-	for _, r := range text {
-		switch {
-		case r == '\t':
-			b.WriteString("    ")
-		case r != unicode.ReplacementChar && acts(r):
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		default:
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
-
-func acts(r rune) bool {
-	if r < 0x7f {
-		return r < ' '
-	}
-	return unicode.IsControl(r) || r == unicode.ReplacementChar || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
-}
+// Safe is [words.Safe].
+func Safe(text string) string { return words.Safe(text) }

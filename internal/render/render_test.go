@@ -3,6 +3,7 @@ package render
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -10,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/words"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -32,8 +34,8 @@ func FuzzTextStaysText(f *testing.F) {
 			t.Errorf("JSON gives back %q, %v", back, err)
 		}
 		for line := range strings.SplitSeq(b.String()+data.String(), "\n") {
-			acting := strings.ContainsFunc(line, func(r rune) bool { return r != utf8.RuneError && acts(r) })
-			if acting || !utf8.ValidString(line) || strings.HasPrefix(strings.TrimSpace(line), "::") || logCommand.MatchString(line) {
+			acting := strings.ContainsFunc(line, func(r rune) bool { return r != utf8.RuneError && words.Acts(r) })
+			if acting || !utf8.ValidString(line) || strings.HasPrefix(strings.TrimSpace(line), "::") || regexp.MustCompile(`##(\[|vso\[|teamcity\[)`).MatchString(line) {
 				t.Errorf("the line %q can act", line)
 			}
 		}

@@ -1,0 +1,159 @@
+package bugbot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/bugbot/bugbot/internal/github"
+	"github.com/bugbot/bugbot/internal/publish"
+	"github.com/bugbot/bugbot/internal/session"
+	"github.com/bugbot/bugbot/internal/workspace/git"
+	"github.com/bugbot/bugbot/state"
+)
+
+// DefaultMaxIssues is how many issues one [Publish] files at most, unless it is told otherwise.
+const DefaultMaxIssues = 3
+
+// CommandPublish names [Publish].
+const CommandPublish Command = "publish"
+
+// PublishOptions say where and what to file.
+type PublishOptions struct {
+	Host   string // a name, or a URL; by default that of the remote
+	Repo   string // "owner/name"; by default that of the remote
+	Branch string // the remote's branch that holds the code, if not its default; by default the one checked out
+
+	MaxIssues       int
+	Labels          []string
+	Vulnerabilities bool     // file likely vulnerabilities on a public repository too
+	Verify          []string // a command that must exit 0 for a finding to be filed
+}
+
+// A PublishReport is what one [Publish] did.
+type PublishReport struct {
+	Repository string      `json:"repository"` // "host/owner/name"
+	Findings   []Published `json:"findings"`   // those that it dealt with, worst first
+	Stopped    string      `json:"stopped,omitempty"`
+}
+
+// Published is what became of one finding.
+type Published struct {
+	ID      string                  `json:"id"`
+	Status  state.PublicationStatus `json:"status"`
+	URL     string                  `json:"url,omitempty"`
+	Reason  string                  `json:"reason,omitempty"`
+	Blocked bool                    `json:"blocked,omitempty"` // something went wrong, or a person is needed
+
+	Title string `json:"title,omitempty"` // in a dry run, the issue
+	Body  string `json:"body,omitempty"`
+	File  string `json:"file,omitempty"` // and where it is saved
+}
+
+// Publish files the findings that a judge or a proof has confirmed as GitHub issues, worst
+// first, unless an issue already has their root cause. With no scope it takes all findings.
+// With Options.DryRun it holds its sessions and saves the state, but posts nothing.
+//
+// Whatever goes wrong with GitHub or an agent is part of Result.Publish, and then
+// Result.Passed is false. So it is for a finding that is Blocked.
+func Publish(ctx context.Context, o Options, po PublishOptions) (*Result, error) {
+	p, err := openProject(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	defer p.repo.Close()
+	p.command, p.NoFix = CommandPublish, true
+	client, err := p.connect(ctx, po)
+	if err != nil {
+		return nil, err
+	}
+	return p.hold(ctx, func(r *run, ctx context.Context) error {
+		ps := r.current()
+		plan := ps.outline(1)
+		plan.MaxSessions, plan.Tools = cmp.Or(p.MaxSessions, spareSessions), nil
+		r.pool.Allow(plan.MaxSessions)
+		r.announce(ps, plan)
+		client.Notify = r.Notice
+		outcomes, err := publish.Run(ctx, publish.Config{
+			GitHub: client, Pool: r.pool, Tracker: ps.tracker, Catalogue: p.catalogue, Settings: p.config, Branch: cmp.Or(po.Branch, p.branch),
+			Chosen:    func(f *state.Finding) bool { return ps.counts(f) || p.bare() && !ps.selection.Excluded(f.File) },
+			MaxIssues: cmp.Or(po.MaxIssues, DefaultMaxIssues), Labels: po.Labels, Vulnerabilities: po.Vulnerabilities, Verify: po.Verify, DryRun: p.DryRun,
+		})
+		report := &PublishReport{Repository: client.Host + "/" + client.Owner + "/" + client.Name, Findings: []Published{}}
+		switch {
+		case ctx.Err() != nil:
+			report.Stopped = "the run was interrupted\nRun again to go on from here."
+		case session.IsStop(err) && len(p.Agents) == 0:
+			report.Stopped = noAgent
+		case err != nil:
+			report.Stopped = err.Error()
+		}
+		r.conclude = func(result *Result) { report.conclude(result, outcomes) }
+		return ctx.Err()
+	})
+}
+
+func (p *project) connect(ctx context.Context, po PublishOptions) (*github.Client, error) {
+	switch {
+	case po.MaxIssues < 0:
+		return nil, errors.New("the number of issues cannot be negative")
+	case slices.Contains(po.Labels, ""):
+		return nil, errors.New("--label is empty\nGive it a value, or leave it out.")
+	case !p.repo.Git:
+		return nil, errors.New("this folder is under no git repository, so an issue could link to no commit\nRun this command in a clone.")
+	case p.replay:
+		return nil, errors.New("a recording cannot tell what has been filed before\nName another agent with --agent.")
+	case p.stateFromBase():
+		return nil, errors.New("--ci would replace the state, and with it the record of what is filed\nName a state outside the tree with --state.")
+	}
+	remote, err := git.Repo{Root: p.repo.Root}.Remote(ctx)
+	if err != nil {
+		return nil, err
+	}
+	target, err := github.Locate(po.Host, po.Repo, remote)
+	if err != nil {
+		return nil, err
+	}
+	return github.Connect(ctx, target)
+}
+
+func (r *PublishReport) conclude(result *Result, outcomes []publish.Outcome) {
+	result.Publish, result.Passed = r, r.Stopped == ""
+	for _, o := range outcomes {
+		if f := result.State.Lookup(o.ID); f != nil && f.Publication != nil {
+			pub := f.Publication
+			r.Findings = append(r.Findings, Published{f.ID, pub.Status, pub.URL, pub.Reason, o.Blocked, o.Title, o.Body, o.File})
+		}
+		result.Passed = result.Passed && !o.Blocked
+	}
+}
+
+// Settle records a person's word on a publication that bugbot could not decide: the finding
+// is submitted or a duplicate, at url, or it is pending and may be filed. It fails while a run is under way.
+func Settle(ctx context.Context, o Options, ref string, as state.PublicationStatus, url string) (f *state.Finding, err error) {
+	p, err := openProject(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	defer p.repo.Close()
+	unlock, err := state.Lock(p.statePath)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	_, view, err := p.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = state.Amend(p.statePath, func(s *state.State) (*state.Finding, error) {
+		if _, err := p.sync(s, view); err != nil { // an address is that of the code as it is now
+			return nil, err
+		}
+		if f, err = s.Find(ref); err != nil {
+			return nil, err
+		}
+		return f, publish.Settle(f, as, url)
+	})
+	return f, err
+}

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/config"
+	"github.com/bugbot/bugbot/internal/render"
+	"github.com/bugbot/bugbot/state"
+)
+
+const forIssues = "Issues"
+
+// publishFlags say where and what to file.
+func publishFlags() []cli.Flag {
+	return []cli.Flag{
+		text(forIssues, "repo", "file in `OWNER/NAME` (default: that of the remote origin)"),
+		text(forIssues, "host", "the GitHub at `HOST`, a name or a URL (default: that of the remote origin)"),
+		text(forIssues, "max-issues", "file at most `N` issues (default: 3)"),
+		texts(forIssues, "label", "give each issue the label `NAME`"),
+		toggle(forIssues, "allow-vulnerabilities", "file likely vulnerabilities on a public repository too"),
+		text(forIssues, "verify-command", "file a finding only if `CMD` exits 0 in a copy of the code"),
+	}
+}
+
+// publishOptions returns what publishFlags and the user's own settings say.
+func publishOptions(c *cli.Context) (bugbot.PublishOptions, error) {
+	user, err := userConfig(c)
+	p := bugbot.PublishOptions{Labels: commaList(c, "label"), Vulnerabilities: c.Bool("allow-vulnerabilities"), Verify: user.VerifyCommand}
+	given := func(s string) (string, bool) { return s, s != "" }
+	return p, cmp.Or(err,
+		parse(c, "repo", "OWNER/NAME", &p.Repo, given), parse(c, "host", "a name or a URL", &p.Host, given), number(c, "max-issues", &p.MaxIssues),
+		parse(c, "verify-command", "a command line that needs no shell", &p.Verify, func(s string) ([]string, bool) {
+			argv, err := config.Command(s)
+			return argv, err == nil
+		}),
+	)
+}
+
+func publishCommand() *cli.Command {
+	const settling = "Settling"
+	return &cli.Command{
+		Name: "publish", ArgsUsage: "[PATH...]",
+		Usage: "file confirmed findings as GitHub issues, unless they are filed already",
+		Description: `A model compares each finding with every issue, open and closed. The token is
+found as gh finds it. It exits 3 if it stopped early, or a finding is not on the
+remote or needs your word, and otherwise 0.
+
+Examples:
+  bugbot publish --dry-run
+  bugbot publish --label bug --max-issues 1
+  bugbot publish --settle b3f9a21 --as pending`,
+		Flags: flags(publishFlags(), []cli.Flag{
+			toggle(forIssues, "dry-run", "compare, then print and save the issues; post nothing"),
+			text(settling, "settle", "post nothing, but decide on the finding `ID`"),
+			text(settling, "as", "its `STATUS`: submitted, duplicate or pending"),
+			text(settling, "url", "the `ADDRESS` of its issue"),
+		}, slices.DeleteFunc(agentFlags(), func(f cli.Flag) bool {
+			return slices.Contains([]string{"record", "seed", "no-prepass", "dry-run"}, f.Names()[0])
+		}), fileFlags()),
+		Action: func(c *cli.Context) error {
+			if c.IsSet("settle") || c.IsSet("as") || c.IsSet("url") {
+				return settle(c)
+			}
+			return publish(c)
+		},
+	}
+}
+
+func publish(c *cli.Context) error {
+	o, err := agentOptions(c)
+	if err != nil {
+		return err
+	}
+	p, err := publishOptions(c)
+	if err != nil {
+		return err
+	}
+	log := &render.Log{Out: stdout(c), Progress: stderr(c)}
+	o.Scope.Paths = c.Args().Slice()
+	o.Events = func(e bugbot.Event) {
+		switch {
+		case c.Bool("json"):
+			_ = render.JSON(c.App.Writer, e) // the state and the exit status still tell the outcome
+		case e.Kind == bugbot.Planned:
+			log.Out.PublishPlan(e.Plan)
+		case e.Kind == bugbot.Finished:
+			log.Out.Published(e.Result)
+		default:
+			log.Event(e)
+		}
+	}
+	result, err := bugbot.Publish(c.Context, o, p)
+	if err == nil && !result.Passed {
+		return exitIncomplete
+	}
+	return err
+}
+
+func settle(c *cli.Context) error {
+	o, err := options(c)
+	if err != nil {
+		return err
+	}
+	if c.String("settle") == "" || c.String("as") == "" || c.Bool("dry-run") || c.NArg() > 0 {
+		return errors.New("usage: bugbot publish --settle ID --as STATUS [--url ADDRESS]\nSee `bugbot publish --help`.")
+	}
+	f, err := bugbot.Settle(c.Context, o, c.String("settle"), state.PublicationStatus(strings.ToLower(c.String("as"))), c.String("url"))
+	switch {
+	case err != nil:
+		return err
+	case c.Bool("json"):
+		return render.JSON(c.App.Writer, f)
+	}
+	stdout(c).Publication(f)
+	return nil
+}

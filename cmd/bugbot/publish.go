@@ -31,9 +31,21 @@ func publishFlags() []cli.Flag {
 // publishOptions returns what publishFlags and the user's own settings say.
 func publishOptions(c *cli.Context) (bugbot.PublishOptions, error) {
 	user, err := userConfig(c)
-	p := bugbot.PublishOptions{Labels: commaList(c, "label"), Vulnerabilities: c.Bool("allow-vulnerabilities"), Verify: user.VerifyCommand}
+	p := bugbot.PublishOptions{Verify: user.VerifyCommand}
+	err = cmp.Or(err, readPublishFlags(c, &p))
+	return p, err
+}
+
+// readPublishFlags lays the flags that are given over p.
+func readPublishFlags(c *cli.Context, p *bugbot.PublishOptions) error {
+	if c.IsSet("label") {
+		p.Labels = commaList(c, "label")
+	}
+	if c.IsSet("allow-vulnerabilities") {
+		p.Vulnerabilities = c.Bool("allow-vulnerabilities")
+	}
 	given := func(s string) (string, bool) { return s, s != "" }
-	return p, cmp.Or(err,
+	return cmp.Or(
 		parse(c, "repo", "OWNER/NAME", &p.Repo, given), parse(c, "host", "a name or a URL", &p.Host, given), number(c, "max-issues", &p.MaxIssues),
 		parse(c, "verify-command", "a command line that needs no shell", &p.Verify, func(s string) ([]string, bool) {
 			argv, err := config.Command(s)

@@ -33,15 +33,20 @@ Examples:
 }
 
 func writeReport(c *cli.Context) error {
+	o, err := options(c)
+	if err != nil {
+		return err
+	}
+	return reportOn(c, o)
+}
+
+// reportOn writes the report on the state that o names, as the flags ask for it.
+func reportOn(c *cli.Context, o bugbot.Options) error {
 	format, err := reportFormat(c)
 	if err != nil {
 		return err
 	}
 	keep, err := findingFilter(c)
-	if err != nil {
-		return err
-	}
-	o, err := options(c)
 	if err != nil {
 		return err
 	}

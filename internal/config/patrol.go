@@ -27,7 +27,7 @@ type Patrol struct {
 	MaxIssues       int
 	Labels          []string
 	Vulnerabilities bool
-	Verify          []string // a program and its arguments
+	verify          []string // stands for VerifyCommand
 }
 
 // A new key takes a row here and one in docs/patrol.md.
@@ -45,8 +45,8 @@ var patrolKeys = []key[Patrol]{
 	field("repo", line, func(p *Patrol) *string { return &p.Repo }),
 	field("max_issues", count, func(p *Patrol) *int { return &p.MaxIssues }),
 	field("labels", listOf(line), func(p *Patrol) *[]string { return &p.Labels }),
-	field("vulnerabilities", boolean, func(p *Patrol) *bool { return &p.Vulnerabilities }),
-	field("verify", programWords, func(p *Patrol) *[]string { return &p.Verify }),
+	field("allow_vulnerabilities", boolean, func(p *Patrol) *bool { return &p.Vulnerabilities }),
+	field("verify", programWords, func(p *Patrol) *[]string { return &p.verify }),
 }
 
 // LoadPatrol reads a patrol's file. The paths in it are taken from its own folder.
@@ -72,7 +72,7 @@ func LoadPatrol(file string) (p Patrol, err error) {
 		return Patrol{}, err
 	}
 	dir, err := filepath.Abs(filepath.Dir(file))
-	p.User = s.User
+	p.User = User{VerifyCommand: p.verify}.Over(s.User)
 	p.anchor(dir)
 	return p, err
 }
@@ -114,7 +114,7 @@ func (p *Patrol) anchor(dir string) {
 		p.Remote = under(dir, p.Remote)
 	}
 	p.Directory, p.StateDirectory, p.RepoConfig = under(dir, p.Directory), under(dir, p.StateDirectory), under(dir, p.RepoConfig)
-	anchorWords(dir, p.Verify)
+	anchorWords(dir, p.VerifyCommand)
 	for i, spec := range p.Agents {
 		p.Agents[i] = anchorAgent(dir, spec)
 	}

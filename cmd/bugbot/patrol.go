@@ -1,0 +1,295 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/config"
+	"github.com/bugbot/bugbot/internal/dashboard"
+	"github.com/bugbot/bugbot/internal/patrol"
+	"github.com/bugbot/bugbot/internal/render"
+	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/state"
+)
+
+const patrolArgs = "[PATH|URL]"
+
+func patrolCommand() *cli.Command {
+	return &cli.Command{
+		Name: "patrol", ArgsUsage: patrolArgs,
+		Usage: "keep scanning a repository, and file what it finds as GitHub issues",
+		Description: `It scans the remote's default branch in a clone of its own, fixes nothing, and
+scans again 30 minutes later, until it is stopped. Your checkout is not touched.
+
+Examples:
+  bugbot patrol --once --dry-run
+  bugbot patrol https://github.com/OWNER/REPO --focus 'the billing code'
+  bugbot patrol status`,
+		Flags: flags(siteFlags(), []cli.Flag{
+			text(forScope, "focus", "have finders give most care to `TEXT`"),
+			toggle(forReview, "once", "scan once, now, and exit"),
+			text(forReview, "interval", "wait `TIME` between scans (default: 30m)"),
+			toggle(forReview, "dry-run", "scan, but only print and save the issues"),
+			scanBudgetFlag(),
+		}, connectionFlags(), only(agentFlags(), "jobs", "max-cost", "timeout", "wait", "seed", "no-prepass"), publishFlags(), outputFlags()),
+		Action: runPatrol,
+		Subcommands: []*cli.Command{{
+			Name: "status", ArgsUsage: patrolArgs, Usage: "print how a patrol stands, as JSON",
+			Description: "Example:\n  bugbot patrol status --branch release",
+			Flags:       flags(siteFlags(), only(outputFlags(), "json")), Action: onSite(patrolStatus),
+		}, {
+			Name: "report", ArgsUsage: patrolArgs, Usage: "write a patrol's findings, as `bugbot report` does",
+			Description: "Example:\n  bugbot patrol report --status submitted,duplicate",
+			Flags:       flags(siteFlags(), only(reportCommand().Flags, "format", "output", "json"), filterFlags()), Action: onSite(patrolReport),
+		}, {
+			Name: "retry", ArgsUsage: patrolArgs, Usage: "give a failed scan its attempts again",
+			Description: "A patrol that is waiting scans at once.\n\nExample:\n  bugbot patrol retry",
+			Flags:       siteFlags(), Action: onSite(patrolRetry),
+		}},
+	}
+}
+
+func siteFlags() []cli.Flag {
+	return []cli.Flag{
+		text(forScope, "branch", "patrol `BRANCH` (default: the remote's default branch)"),
+		text(forFiles, "config", "read the patrol's settings from `FILE`, in YAML or JSON"),
+	}
+}
+
+func scanBudgetFlag() cli.Flag {
+	return text(forAgent, "max-sessions", fmt.Sprintf("hold at most `N` sessions a scan (default: %d)", patrol.DefaultSessions))
+}
+
+// only returns the flags with these names.
+func only(all []cli.Flag, names ...string) []cli.Flag {
+	return slices.DeleteFunc(all, func(f cli.Flag) bool { return !slices.Contains(names, f.Names()[0]) })
+}
+
+// patrolTarget lays the command line over the patrol's config file.
+func patrolTarget(c *cli.Context) (t patrol.Target, file config.Patrol, err error) {
+	if _, err := options(c); err != nil {
+		return t, file, err
+	}
+	args, err := arguments(c, 0, 1)
+	if err != nil {
+		return t, file, err
+	}
+	if slices.Contains(args, "") { // as from an unset variable, which must not pick another repository
+		return t, file, errors.New("the repository's name is empty\nGive a folder or a URL, or leave it out.")
+	}
+	if c.IsSet("config") {
+		file, err = config.LoadPatrol(c.String("config"))
+	}
+	return patrol.Target{
+		Source: cmp.Or(c.Args().First(), file.Remote), Branch: cmp.Or(c.String("branch"), file.Branch),
+		Directory: file.Directory, StateDirectory: file.StateDirectory,
+	}, file, err
+}
+
+func patrolSettings(c *cli.Context, file config.Patrol) (s patrol.Settings, err error) {
+	user, err := ownConfig()
+	if err != nil {
+		return s, err
+	}
+	user = file.Over(user)
+	s = patrol.Settings{Once: c.Bool("once"), Interval: file.Interval, Publish: bugbot.PublishOptions{
+		Host: file.Host, Repo: file.Repo, MaxIssues: file.MaxIssues, Labels: file.Labels, Vulnerabilities: file.Vulnerabilities, Verify: user.VerifyCommand,
+	}}
+	if err := cmp.Or(duration(c, "interval", &s.Interval), readPublishFlags(c, &s.Publish)); err != nil {
+		return s, err
+	}
+	s.Scan, err = withAgents(c, bugbot.Options{ConfigFile: file.RepoConfig, Focus: strings.TrimSpace(cmp.Or(c.String("focus"), file.Focus))}, user)
+	if !c.IsSet("dry-run") {
+		s.Scan.DryRun = file.DryRun
+	}
+	if !c.IsSet("no-prepass") {
+		s.Scan.NoPrepass = file.NoPrepass
+	}
+	return s, err
+}
+
+func runPatrol(c *cli.Context) error {
+	target, file, err := patrolTarget(c)
+	if err != nil {
+		return err
+	}
+	settings, err := patrolSettings(c, file)
+	if err != nil {
+		return err
+	}
+	site, err := patrol.Open(c.Context, target)
+	if err != nil {
+		return err
+	}
+	if wantsDashboard(c, settings.Scan) {
+		err = patrolOnDashboard(c, site, settings)
+	} else {
+		err = site.Run(c.Context, patrolLog(c, settings))
+	}
+	if _, failed := errors.AsType[*patrol.Failure](err); failed && c.Err() == nil {
+		stderr(c).Textf("bugbot: %v", err)
+		return exitIncomplete
+	}
+	return err
+}
+
+// patrolLog returns the settings with the patrol's events and stages written as lines.
+func patrolLog(c *cli.Context, s patrol.Settings) patrol.Settings {
+	if c.Bool("json") { // the state and the exit status still tell the outcome if a write fails
+		s.Scan.Events = func(e bugbot.Event) { _ = render.JSON(c.App.Writer, e) }
+		s.Changed = func(st patrol.Status) {
+			_ = render.JSON(c.App.Writer, map[string]any{"version": bugbot.EventVersion, "kind": "patrol", "time": time.Now(), "patrol": st})
+		}
+		return s
+	}
+	log := &render.Log{Out: stdout(c), Progress: stderr(c)}
+	s.Scan.Events = func(e bugbot.Event) {
+		switch {
+		case e.Kind == bugbot.Finished && e.Result.Publish != nil:
+			log.Out.Published(e.Result)
+		case e.Kind != bugbot.Planned || e.Plan.FindSessions+e.Plan.ToJudge > 0:
+			log.Event(e)
+		}
+	}
+	s.Changed = func(st patrol.Status) {
+		if st.Stage == patrol.Waiting {
+			log.Out.Textf("Scanned %s at %.7s. Findings: %s. Issues: %s.", st.Branch, st.Commit,
+				counts(st.Findings, state.Statuses()), counts(st.Publications, state.PublicationStatuses()))
+		}
+		if paused := st.Stage == patrol.Retrying || st.Stage == patrol.Blocked; paused && !s.Once && st.Error != "" {
+			log.Progress.Textf("bugbot: %s", st.Error)
+		}
+		if line := stageLine(st); line != "" && (!s.Once || st.Stage == patrol.Scanning) {
+			log.Progress.Textf("patrol: %s", line)
+		}
+	}
+	return s
+}
+
+func stageLine(st patrol.Status) string {
+	next := st.Next.Local().Format("Mon 15:04")
+	switch st.Stage {
+	case patrol.Scanning:
+		return fmt.Sprintf("scanning %s of %s at %.7s, attempt %d of %d", st.Branch, st.Remote, st.Commit, st.Attempts, st.MaxAttempts)
+	case patrol.Waiting:
+		return "the next scan is at " + next
+	case patrol.Retrying:
+		return "the next try is at " + next
+	case patrol.Blocked:
+		return fmt.Sprintf("%d attempts have failed; waiting for `bugbot patrol retry` or a new commit", st.Attempts)
+	}
+	return ""
+}
+
+func counts[K ~string](by map[K]int, order []K) string {
+	var parts []string
+	for _, k := range order {
+		if by[k] > 0 {
+			parts = append(parts, words.Number(by[k])+" "+string(k))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "none")
+}
+
+func patrolPanel(st patrol.Status, note string) dashboard.Panel {
+	p := dashboard.Panel{Countdown: "Next scan", Lines: []dashboard.PanelLine{
+		{Label: "Stage", Text: string(st.Stage)},
+		{Label: "Attempts", Text: fmt.Sprintf("%d of %d", st.Attempts, st.MaxAttempts)},
+		{Label: "Issues", Text: cmp.Or(note, counts(st.Publications, state.PublicationStatuses()))},
+	}}
+	switch st.Stage {
+	case patrol.Waiting, patrol.Retrying:
+		p.Until = st.Next
+	case patrol.Blocked:
+		p.Lines[0].Text = stageLine(st)
+	}
+	if st.Error != "" {
+		p.Lines = append(p.Lines, dashboard.PanelLine{Label: "Failure", Text: words.Line(st.Error)})
+	}
+	return p
+}
+
+// patrolOnDashboard leaves the outcome of the last good scan on the terminal.
+func patrolOnDashboard(c *cli.Context, site *patrol.Site, s patrol.Settings) error {
+	d, ctx := newDashboard(c, site.Options(s.Scan), dashboard.Config{})
+	var last patrol.Status
+	note := ""
+	if !site.Files(s.Publish) {
+		note = "none are filed, as the remote is not on GitHub"
+	}
+	s.Scan.Events = d.Event
+	s.Changed = func(st patrol.Status) {
+		if d.SetPanel(patrolPanel(st, note)); st.Stage == patrol.Waiting {
+			last = st
+		}
+	}
+	err := site.Run(ctx, s)
+	if ctx.Err() != nil {
+		err = c.Err() // none if the person has quit
+	}
+	closed := closeDashboard(d)
+	s.Once = true
+	patrolLog(c, s).Changed(last)
+	return cmp.Or(closed, err)
+}
+
+// onSite returns the action of a command that looks at a patrol, and starts no agent.
+func onSite(act func(*cli.Context, *patrol.Site, config.Patrol) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		target, file, err := patrolTarget(c)
+		if err != nil {
+			return err
+		}
+		site, err := patrol.Recall(c.Context, target)
+		if err != nil {
+			return err
+		}
+		return act(c, site, file)
+	}
+}
+
+func patrolStatus(c *cli.Context, site *patrol.Site, _ config.Patrol) error {
+	status, err := site.Status()
+	if err != nil {
+		return err
+	}
+	return render.JSON(c.App.Writer, status)
+}
+
+func patrolReport(c *cli.Context, site *patrol.Site, file config.Patrol) error {
+	if err := site.Scanned(); err != nil {
+		return err
+	}
+	dir, err := site.Code()
+	if err != nil {
+		return err
+	}
+	o := site.Options(bugbot.Options{ConfigFile: file.RepoConfig})
+	o.Dir = dir
+	return reportOn(c, o)
+}
+
+func patrolRetry(c *cli.Context, site *patrol.Site, _ config.Patrol) error {
+	failed, err := site.Retry()
+	if err != nil {
+		return err
+	}
+	status, err := site.Status()
+	switch {
+	case err != nil:
+	case !failed:
+		stdout(c).Textf("No scan of %s has failed, so there is nothing to retry.", site.Branch)
+	case status.Running:
+		stdout(c).Textf("%s has its attempts again, and the patrol goes on.", site.Branch)
+	default:
+		stdout(c).Textf("%s has its attempts again. Run `bugbot patrol` to scan it.", site.Branch)
+	}
+	return err
+}

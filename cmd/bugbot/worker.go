@@ -1,0 +1,48 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/patrol"
+	"github.com/bugbot/bugbot/internal/worker"
+)
+
+func workerCommand() *cli.Command {
+	return &cli.Command{
+		Name: "worker", Usage: "serve one-shot patrol scans on a Unix socket",
+		Description: `It speaks version 1 of the Brokk Town worker protocol, over HTTP. Each request
+names its repository and its ACP agent. Only you can use the socket.
+
+Example:
+  bugbot worker --socket "$XDG_RUNTIME_DIR/bugbot.sock"`,
+		Flags: flags(
+			[]cli.Flag{text("", "socket", "listen on the Unix socket `PATH`"), scanBudgetFlag()},
+			only(agentFlags(), "jobs", "timeout", "no-prepass"),
+		),
+		Action: serveWorker,
+	}
+}
+
+func serveWorker(c *cli.Context) error {
+	if c.String("socket") == "" {
+		return errors.New("the worker needs a socket\nAdd --socket PATH.")
+	}
+	user, err := ownConfig()
+	if err != nil {
+		return err
+	}
+	o := bugbot.Options{Jobs: user.Jobs, MaxSessions: user.MaxSessions, Timeout: user.Timeout, NoPrepass: c.Bool("no-prepass")}
+	if err := cmp.Or(number(c, "jobs", &o.Jobs), number(c, "max-sessions", &o.MaxSessions), duration(c, "timeout", &o.Timeout)); err != nil {
+		return err
+	}
+	socket, err := worker.Listen(c.String("socket"))
+	if err != nil {
+		return err
+	}
+	stderr(c).Textf("listening on %s", c.String("socket"))
+	return socket.Serve(c.Context, currentVersion(), patrol.Settings{Scan: o})
+}

@@ -1,0 +1,60 @@
+package patrol
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/github"
+	"github.com/bugbot/bugbot/internal/proc"
+)
+
+// Files reports whether there is a GitHub repository to file the site's issues in.
+func (s *Site) Files(po bugbot.PublishOptions) bool {
+	_, err := github.Locate(po.Host, po.Repo, s.remote.name)
+	return err == nil
+}
+
+// aim settles where issues go, and fails before anything is spent if they could not get there.
+// It returns the names of the repository, for its lock.
+func (p *patrol) aim(ctx context.Context) (names []string, err error) {
+	names = []string{p.remote.id()}
+	target, err := github.Locate(p.Publish.Host, p.Publish.Repo, p.remote.name)
+	switch {
+	case err != nil && p.Publish.Repo == "" && (p.Publish.Host == "" || p.remote.host == ""):
+		p.notef("%s is not known to be on GitHub, so no issue is filed; see `bugbot patrol report`, or pass --host and --repo", p.remote.name)
+		return names, nil
+	case err != nil:
+		return nil, err
+	case slices.Contains(p.Publish.Labels, ""):
+		return nil, errors.New("--label is empty\nGive it a value, or leave it out.")
+	}
+	p.files = true
+	_, err = github.Connect(ctx, target)
+	return slices.Compact(append(names, strings.ToLower(target.Host+"/"+target.Owner+"/"+target.Name))), err
+}
+
+// publish files what is confirmed. A finding that needs a person is no failure of the scan.
+func (p *patrol) publish(ctx context.Context) error {
+	if !p.files {
+		return nil
+	}
+	if err := p.enter(Publishing, unchanged); err != nil {
+		return err
+	}
+	o := p.Options(p.Scan)
+	result, err := bugbot.Publish(ctx, o, p.Publish)
+	if err != nil {
+		return &Failure{Err: err}
+	}
+	if slices.ContainsFunc(result.Publish.Findings, func(f bugbot.Published) bool { return f.Blocked && strings.Contains(f.Reason, "--settle") }) {
+		p.notef("to settle a finding of this patrol, add %s", proc.Join([]string{"--state", p.StateFile}))
+	}
+	if why := result.Publish.Stopped; why != "" && !capped(why, result, o) {
+		return &Failure{Err: fmt.Errorf("publishing stopped: %s", why)}
+	}
+	return nil
+}

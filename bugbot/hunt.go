@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/bugbot/bugbot/internal/batch"
-	"github.com/bugbot/bugbot/internal/coverage"
 	"github.com/bugbot/bugbot/internal/intake"
 	"github.com/bugbot/bugbot/internal/session"
 	"github.com/bugbot/bugbot/internal/words"
@@ -119,16 +118,4 @@ func (r *run) quarry(ctx context.Context) (id string, err error) {
 
 func (r *run) hunted(id string) bool {
 	return slices.ContainsFunc(r.fixes, func(f FixResult) bool { return f.ID == id })
-}
-
-// pages returns the whole scope as finders are shown it, whatever reviews it has had.
-func (p *pass) pages() (pages []batch.Page) {
-	needs := make([]coverage.Need, len(p.targets))
-	for i, t := range p.targets {
-		needs[i] = coverage.Need{Path: t.Path, Version: t.Version, Base: t.BaseVersion, BasePath: t.BasePath}
-	}
-	for _, b := range batch.Pack(p.tree, needs, cmp.Or(p.config.BatchLines, batch.DefaultLines)) {
-		pages = append(pages, b.Pages...)
-	}
-	return pages
 }

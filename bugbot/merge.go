@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/bugbot/bugbot/internal/batch"
 	"github.com/bugbot/bugbot/internal/coverage"
 	"github.com/bugbot/bugbot/internal/regress"
 	"github.com/bugbot/bugbot/state"
@@ -125,8 +124,8 @@ func (p *pass) merge(s *state.State, others []*state.State) {
 			}
 		}
 	}
-	for _, b := range batch.Pack(p.tree, complete, cmp.Or(p.config.BatchLines, batch.DefaultLines)) {
-		p.conclude(s, work{Batch: b}, p.fit(p.home(b)))
+	for _, b := range p.pack(complete) {
+		p.conclude(s, work{Batch: b}, p.fit(p.home()[b.Needs[0].Path]))
 	}
 }
 

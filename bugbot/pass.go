@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/bugbot/bugbot/angles"
+	"github.com/bugbot/bugbot/internal/batch"
 	"github.com/bugbot/bugbot/internal/coverage"
 	"github.com/bugbot/bugbot/internal/evidence"
 	"github.com/bugbot/bugbot/internal/intake"
@@ -31,6 +32,7 @@ type pass struct {
 
 	intake      func() *intake.Intake
 	conventions func() prompt.Conventions
+	home        func() map[string]batch.Batch
 	changedLine func() func(file string, line int) bool
 }
 
@@ -62,7 +64,7 @@ func (p *project) newPass(view *workspace.View) (*pass, error) {
 	if view.Base != nil {
 		ps.tracker.Base = cmp.Or(view.BaseCommit, "nothing")
 	}
-	ps.changedLine = sync.OnceValue(ps.changedLines)
+	ps.changedLine, ps.home = sync.OnceValue(ps.changedLines), sync.OnceValue(ps.homes)
 	ps.intake = sync.OnceValue(func() *intake.Intake {
 		return &intake.Intake{Tracker: ps.tracker, Checker: evidence.New(t.Paths(), t.Lines)}
 	})

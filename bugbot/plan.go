@@ -70,7 +70,7 @@ func (p *pass) planFor(s *state.State, round int, needs []coverage.Need, chosen 
 		plan.ToFix = p.MaxFixes
 	}
 	var works []work
-	for _, b := range batch.Pack(p.tree, needs, cmp.Or(p.config.BatchLines, batch.DefaultLines)) {
+	for _, b := range p.pack(needs) {
 		w := work{b, len(p.unseen(s, b, p.dueOn(b, nil)))}
 		planned := PlannedBatch{Lines: b.Lines(), Sessions: w.sessions, Recheck: b.Needs[0].Recheck > 0}
 		for _, n := range b.Needs {
@@ -148,4 +148,25 @@ func (p *pass) fit(b batch.Batch) angles.Fit {
 		texts[i] = p.tree.Text(n.Path)
 	}
 	return angles.FitOf(texts...)
+}
+
+// freshBatches packs the whole scope, whatever reviews it has had.
+func (p *pass) freshBatches() []batch.Batch {
+	needs := make([]coverage.Need, len(p.targets))
+	for i, t := range p.targets {
+		needs[i] = coverage.Need{Path: t.Path, Version: t.Version, Base: t.BaseVersion, BasePath: t.BasePath}
+	}
+	return p.pack(needs)
+}
+
+func (p *pass) pack(needs []coverage.Need) []batch.Batch {
+	return batch.Pack(p.tree, needs, cmp.Or(p.config.BatchLines, batch.DefaultLines))
+}
+
+// pages returns the whole scope as finders are shown it.
+func (p *pass) pages() (pages []batch.Page) {
+	for _, b := range p.freshBatches() {
+		pages = append(pages, b.Pages...)
+	}
+	return pages
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/bugbot/bugbot/angles"
 	"github.com/bugbot/bugbot/internal/batch"
-	"github.com/bugbot/bugbot/internal/coverage"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -39,19 +38,16 @@ func (p *pass) share(home batch.Batch, fit angles.Fit, due []angles.Angle) []ang
 	})
 }
 
-// home returns the batch that b's first file is in when nothing has been reviewed.
-// Progress packs the files anew, so a share that went by b itself would shift when a shard resumes.
-func (p *pass) home(b batch.Batch) batch.Batch {
-	needs := make([]coverage.Need, len(p.targets))
-	for i, t := range p.targets {
-		needs[i] = coverage.Need{Path: t.Path, Version: t.Version, Base: t.BaseVersion, BasePath: t.BasePath}
-	}
-	for _, home := range batch.Pack(p.tree, needs, cmp.Or(p.config.BatchLines, batch.DefaultLines)) {
-		if slices.ContainsFunc(home.Needs, func(n coverage.Need) bool { return n.Path == b.Needs[0].Path }) {
-			return home
+// homes returns the batch that each file is in when nothing has been reviewed.
+// Progress packs the files anew, so a share that went by today's batches would shift when a shard resumes.
+func (p *pass) homes() map[string]batch.Batch {
+	byPath := map[string]batch.Batch{}
+	for _, b := range p.freshBatches() {
+		for _, n := range b.Needs {
+			byPath[n.Path] = b
 		}
 	}
-	return b
+	return byPath
 }
 
 // dueOn returns the angles that this run is to hold on a batch.
@@ -60,7 +56,7 @@ func (p *pass) dueOn(b batch.Batch, fit angles.Fit) []angles.Angle {
 	if p.Shard.Of == 0 {
 		return p.nextAngles(n, fit)
 	}
-	home := p.home(b)
+	home := p.home()[n.Path]
 	fit = p.fit(home)
 	// A shard that resumes keeps to the angles that all shards began with.
 	used := n.Used

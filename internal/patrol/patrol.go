@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/words"
 )
 
 // The schedule and the budget.
@@ -135,17 +136,22 @@ func (p *patrol) attempt(ctx context.Context) error {
 	limited, cancel := p.Clock.Limit(ctx, attemptLimit)
 	defer cancel()
 	exhausted, err := p.scan(limited)
+	var unfiled []string
 	if err == nil {
-		err = p.publish(limited)
+		unfiled, err = p.publish(limited)
 	}
 	unused := func(r *Record) { r.Attempts = max(0, r.Attempts-1) }
 	f, failed := errors.AsType[*Failure](err)
 	switch {
 	case err == nil:
-		return p.enter(Waiting, func(r *Record) {
+		err := p.enter(Waiting, func(r *Record) {
 			r.Attempts, r.Error, r.Exhausted = 0, "", exhausted
 			r.Scans, r.LastScan, r.Next = r.Scans+1, p.after(0), p.after(p.Interval)
 		})
+		if err == nil && len(unfiled) > 0 {
+			return &Failure{Err: fmt.Errorf("the scan is done, but could not file %s\nThe next scan looks again; `bugbot patrol report --json` has the details.", words.List(unfiled, 3))}
+		}
+		return err
 	case ctx.Err() != nil:
 		return cmp.Or(p.enter(Stopped, unused), ctx.Err())
 	case limited.Err() != nil:

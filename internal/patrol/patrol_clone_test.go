@@ -22,6 +22,7 @@ func TestAddresses(t *testing.T) {
 		{"ssh://git:s3cret@github.com:22/acme/shop", "ssh://git@github.com:22/acme/shop", "github.com/acme/shop"},
 		{"https://example.com/@github.com/acme/shop", "https://example.com/@github.com/acme/shop", "example.com/@github.com/acme/shop"},
 		{address: "https://me:s3cret/x@github.com/acme/shop"},
+		{address: "me:s3cret@github.com/acme/shop"},
 		{address: "ext::sh -c true"},
 		{address: "-oOption=x:path"},
 		{address: "ssh://-oOption=x/path"},
@@ -69,6 +70,7 @@ func TestTheCloneFollowsTheRemoteAndMendsItself(t *testing.T) {
 		r.check(os.WriteFile(filepath.Join(hooks, hook), []byte("#!/bin/sh\n: >'"+ran+"'\n"), 0o755))
 	}
 	r.git(r.checkout, "config", "--global", "core.hooksPath", hooks)
+	r.git(r.remote, "config", "core.hooksPath", os.DevNull) // the test's own pushes
 	const branch = "--upload-pack=é/x"
 	s, err := Open(t.Context(), Target{Source: r.checkout, Branch: branch, Directory: r.checkout})
 	r.check(err)

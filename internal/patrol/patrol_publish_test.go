@@ -43,7 +43,7 @@ func TestARejectedFindingGoesStaleWithItsCode(t *testing.T) {
 	if _, failed := errors.AsType[*Failure](r.once()); !failed {
 		t.Error("a rejected issue is no failure")
 	}
-	if st := r.status(); st.Attempts != 1 || st.Publications[state.PublicationPending] != 1 {
+	if st := r.status(); st.Attempts != 0 || st.Publications[state.PublicationPending] != 1 {
 		t.Errorf("status: %+v", st)
 	}
 	hub.Fail()

@@ -143,7 +143,7 @@ func TestACapDoesNotHideThatEverySessionFailed(t *testing.T) {
 	r := newRig(t)
 	r.settings.Scan.MaxSessions = 2
 	r.fail = func(context.Context, agent.Session) error { return errors.New("garbled") }
-	wantError(t, r.once(), "every session")
+	wantError(t, r.once(), "every session of the scan failed; the last: garbled")
 }
 
 func TestAnOutageUsesNoAttempt(t *testing.T) {

@@ -37,24 +37,31 @@ func (p *patrol) aim(ctx context.Context) (names []string, err error) {
 	return slices.Compact(append(names, strings.ToLower(target.Host+"/"+target.Owner+"/"+target.Name))), err
 }
 
-// publish files what is confirmed. A finding that needs a person is no failure of the scan.
-func (p *patrol) publish(ctx context.Context) error {
+// publish files what is confirmed. A finding that cannot be filed does not fail the scan,
+// or one such finding would halt the patrol; each is returned, as its id and the reason.
+func (p *patrol) publish(ctx context.Context) (unfiled []string, err error) {
 	if !p.files {
-		return nil
+		return nil, nil
 	}
 	if err := p.enter(Publishing, unchanged); err != nil {
-		return err
+		return nil, err
 	}
 	o := p.Options(p.Scan)
 	result, err := bugbot.Publish(ctx, o, p.Publish)
 	if err != nil {
-		return &Failure{Err: err}
+		return nil, &Failure{Err: err}
 	}
-	if slices.ContainsFunc(result.Publish.Findings, func(f bugbot.Published) bool { return f.Blocked && strings.Contains(f.Reason, "--settle") }) {
-		p.notef("to settle a finding of this patrol, add %s", proc.Join([]string{"--state", p.StateFile}))
+	for _, f := range result.Publish.Findings {
+		if f.Blocked {
+			why, _, _ := strings.Cut(f.Reason, "\n")
+			unfiled = append(unfiled, f.ID+" ("+why+")")
+		}
+	}
+	if len(unfiled) > 0 {
+		p.notef("to settle a finding of this patrol, give `bugbot publish --settle` also %s", proc.Join([]string{"--state", p.StateFile}))
 	}
 	if why := result.Publish.Stopped; why != "" && !capped(why, result, o) {
-		return &Failure{Err: fmt.Errorf("publishing stopped: %s", why)}
+		return nil, &Failure{Err: fmt.Errorf("publishing stopped: %s", why)}
 	}
-	return nil
+	return unfiled, nil
 }

@@ -25,9 +25,10 @@ type remote struct {
 }
 
 var (
-	urlForm  = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(.*)$`)
-	hostForm = regexp.MustCompile(`^(\[[^\]]+\]|[^-:][^:]*)(:\d*)?$`)
-	scpForm  = regexp.MustCompile(`^(?:[^/@]+@)?(\[[^/\]]+\]|[^/\\:@]{2,}):(.*)$`)
+	urlForm      = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(.*)$`)
+	hostForm     = regexp.MustCompile(`^(\[[^\]]+\]|[^-:][^:]*)(:\d*)?$`)
+	withPassword = regexp.MustCompile(`^[^/@]*:[^/]*@`)
+	scpForm      = regexp.MustCompile(`^(?:[^/@]+@)?(\[[^/\]]+\]|[^/\\:@]{2,}):(.*)$`)
 )
 
 // parseRemote reads an address as git does. A relative path is taken from dir.
@@ -48,7 +49,7 @@ func parseRemote(address, dir string) (remote, error) {
 	} else if m != nil {
 		return r.fromURL(strings.ToLower(m[1]), m[2], m[3], m[4], m[5])
 	} else if m := scpForm.FindStringSubmatch(address); m != nil {
-		if strings.HasPrefix(m[2], ":") || strings.HasPrefix(address, "-") {
+		if strings.HasPrefix(m[2], ":") || strings.HasPrefix(address, "-") || withPassword.MatchString(address) {
 			return r, errors.New("the remote's address is of a kind that patrol does not fetch from\nGive a folder, or an https, ssh or git URL.")
 		}
 		r.host, r.path = strings.ToLower(m[1]), hostedPath(m[2])

@@ -52,7 +52,7 @@ func (p *patrol) review(ctx context.Context, o bugbot.Options) (*bugbot.Result, 
 				return nil, ctx.Err()
 			}
 		default:
-			return result, unfinished(result, o)
+			return result, unfinished(result, o, starts.lastError)
 		}
 	}
 }
@@ -67,12 +67,12 @@ func capped(why string, r *bugbot.Result, o bugbot.Options) bool {
 	return why == session.CapReached(o.MaxSessions).Error() || o.MaxCost > 0 && r.Spend.Cost >= o.MaxCost
 }
 
-func unfinished(r *bugbot.Result, o bugbot.Options) error {
+func unfinished(r *bugbot.Result, o bugbot.Options, lastError string) error {
 	why := r.Gates.Unfinished
 	atCap := capped(why, r, o)
 	switch {
 	case r.Spend.Sessions > 0 && r.Spend.Failed == r.Spend.Sessions && (atCap || why == ""):
-		return &Failure{Err: errors.New("every session of the scan failed\nCheck the agent with `bugbot doctor`.")}
+		return &Failure{Err: fmt.Errorf("every session of the scan failed; the last: %s\nCheck the agent with `bugbot doctor`.", lastError)}
 	case why != "" && !atCap:
 		return &Failure{Err: errors.New(why)}
 	}

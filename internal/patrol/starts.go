@@ -17,7 +17,8 @@ const died = "did not finish its session"
 
 // starts watches one run, to tell agents that never got to work from a scan that failed.
 type starts struct {
-	planned bool // the settings were usable
+	planned   bool   // the settings were usable
+	lastError string // of a session
 
 	mu     sync.Mutex
 	worked bool
@@ -43,7 +44,11 @@ func (s *starts) watch(o bugbot.Options) bugbot.Options {
 	}
 	events := o.Events
 	o.Events = func(e bugbot.Event) {
-		if s.planned = s.planned || e.Kind == bugbot.Planned; events != nil {
+		s.planned = s.planned || e.Kind == bugbot.Planned
+		if e.Kind == bugbot.SessionFinished && e.Session.Error != "" {
+			s.lastError = e.Session.Error
+		}
+		if events != nil {
 			events(e)
 		}
 	}

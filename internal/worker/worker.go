@@ -95,7 +95,6 @@ func (w *worker) run(rw http.ResponseWriter, r *http.Request) {
 	}
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	_ = http.NewResponseController(rw).SetReadDeadline(time.Time{}) // it would end the scan
 	rw.Header().Set("Content-Type", "application/x-ndjson")
 	s := &stream{w: rw, gone: cancel}
 	err = func() error {

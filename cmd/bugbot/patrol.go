@@ -200,7 +200,7 @@ func counts[K ~string](by map[K]int, order []K) string {
 
 func patrolPanel(st patrol.Status, note string) dashboard.Panel {
 	p := dashboard.Panel{Countdown: "Next scan", Lines: []dashboard.PanelLine{
-		{Label: "Stage", Text: string(st.Stage)},
+		{Label: "Patrol", Text: string(st.Stage)},
 		{Label: "Attempts", Text: fmt.Sprintf("%d of %d", st.Attempts, st.MaxAttempts)},
 		{Label: "Issues", Text: cmp.Or(note, counts(st.Publications, state.PublicationStatuses()))},
 	}}

@@ -44,5 +44,5 @@ func serveWorker(c *cli.Context) error {
 		return err
 	}
 	stderr(c).Textf("listening on %s", c.String("socket"))
-	return socket.Serve(c.Context, currentVersion(), patrol.Settings{Scan: o})
+	return socket.Serve(c.Context, currentVersion(), patrol.Settings{Scan: o, Publish: bugbot.PublishOptions{Verify: user.VerifyCommand}})
 }

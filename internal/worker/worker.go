@@ -130,6 +130,9 @@ func (w *worker) scan(ctx context.Context, req request, s *stream) error {
 	settings := w.settings
 	settings.Once, settings.Changed, settings.Scan.Events = true, s.stage, s.loop
 	settings.Scan.Agents, settings.Scan.Model, settings.Scan.Effort = []agent.Agent{a}, req.Agent.Model, req.Agent.Effort
-	settings.Publish.Host, settings.Publish.Repo, settings.Publish.Verify = req.Host, req.Repo, req.Verify
+	settings.Publish.Host, settings.Publish.Repo = req.Host, req.Repo
+	if len(req.Verify) > 0 {
+		settings.Publish.Verify = req.Verify
+	}
 	return site.Run(ctx, settings)
 }

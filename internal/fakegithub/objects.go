@@ -57,9 +57,13 @@ func (s *Server) issueURL(number int) string {
 }
 
 func (s *Server) issue(i *Issue) object {
+	labels := []object{}
+	for _, name := range i.Labels {
+		labels = append(labels, object{"name": name})
+	}
 	o := object{
 		"id": i.Number, "node_id": fmt.Sprint("I", i.Number), "number": i.Number, "title": i.Title, "body": i.Body,
-		"state": i.state(), "labels": append([]string{}, i.Labels...), "comments": len(i.Comments), "user": s.user(),
+		"state": i.state(), "labels": labels, "comments": len(i.Comments), "user": s.user(),
 		"url": s.issueURL(i.Number), "html_url": fmt.Sprintf("%s/%s/issues/%d", s.URL, Repo, i.Number),
 		"created_at": longAgo, "updated_at": i.Updated, "closed_at": nil, "assignee": nil, "milestone": nil, "locked": false,
 	}

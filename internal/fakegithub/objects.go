@@ -85,7 +85,7 @@ func (s *Server) comment(issue int, c Comment) object {
 
 func (s *Server) commit(id string) object {
 	return s.linked(object{
-		"sha": id, "node_id": "K" + id, "author": nil, "committer": nil, "parents": []object{},
+		"sha": id, "node_id": "K" + id, "author": s.user(), "committer": s.user(), "parents": []object{},
 		"commit": object{"url": s.URL, "author": nil, "committer": nil, "comment_count": 0, "message": "", "tree": object{"sha": id, "url": s.URL}},
 	}, "html comments")
 }

@@ -23,7 +23,7 @@ func TestTheWorstIsFiledFirstWithAHarmlessBody(t *testing.T) {
 	worst.Description = "Ask @octocat about #12 <!-- " + fakegithub.Token
 	r := newRig(t, total, worst).scan()
 	r.publish.MaxIssues, r.publish.Labels = 1, []string{"bug"}
-	r.hub.Hook(func(request string, applied bool) {
+	r.hub.Hook(func(request string, _ bool) {
 		if s, err := state.Load(filepath.Join(r.dir, state.FileName)); strings.HasPrefix(request, "POST") && (err != nil || s.Publications()[state.PublicationPosting] != 1) {
 			t.Errorf("a post was sent before it was saved (%v)", err)
 		}

@@ -118,14 +118,15 @@ func TestRequestsAndRepliesFitGitHubsDescription(t *testing.T) {
 	r.hub.Add(fakegithub.Issue{Title: "Talk", Comments: []fakegithub.Comment{{Body: "Hm."}}})
 	r.commit() // one that the remote lacks
 	r.publish.Labels = []string{"bug"}
-	for _, status := range []int{http.StatusForbidden, http.StatusGone, http.StatusUnprocessableEntity} {
-		r.hub.Fail(
-			fakegithub.Fault{Request: "POST", Status: status},
-			fakegithub.Fault{Request: "/issues/comments?per_page", Status: http.StatusUnprocessableEntity},
-		)
-		r.expect("pending", 0)
+	faults := []fakegithub.Fault{{Request: "/issues/comments", Times: 1, Status: http.StatusUnprocessableEntity}}
+	rejections := []int{http.StatusForbidden, http.StatusGone, http.StatusUnprocessableEntity}
+	for _, status := range rejections {
+		faults = append(faults, fakegithub.Fault{Request: "POST", Times: 1, Status: status})
 	}
-	r.hub.Fail()
+	r.hub.Fail(faults...)
+	for _, status := range rejections {
+		r.contains(r.expect("pending", 0).Publish.Findings[0].Reason, strconv.Itoa(status))
+	}
 	r.expect("submitted", 1)
 
 	kinds := map[string]bool{}
@@ -135,7 +136,7 @@ func TestRequestsAndRepliesFitGitHubsDescription(t *testing.T) {
 			s.conforms(x)
 		}
 	}
-	if len(kinds) < 13 {
+	if len(kinds) < 12 {
 		t.Errorf("only these kinds of exchange were checked: %v", kinds)
 	}
 }

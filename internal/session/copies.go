@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/bugbot/bugbot/internal/words"
 	"github.com/bugbot/bugbot/internal/workspace"
@@ -68,10 +69,12 @@ func (p *Pool) giveBack(job Job, l *lease) error {
 
 // Close removes the pool's copies. Call it when no job is running.
 func (p *Pool) Close() error {
-	var errs []error
-	for _, l := range p.copies {
-		errs = append(errs, l.Close())
+	errs := make([]error, len(p.copies))
+	var wg sync.WaitGroup
+	for i, l := range p.copies {
+		wg.Go(func() { errs[i] = l.Close() }) // the system takes its time to drop each watch
 	}
+	wg.Wait()
 	p.copies = nil
 	return errors.Join(errs...)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/bugbot/bugbot/internal/proc"
 	"github.com/bugbot/bugbot/internal/redact"
+	"github.com/bugbot/bugbot/internal/relpath"
 	"github.com/bugbot/bugbot/internal/source"
 )
 
@@ -120,11 +121,8 @@ func (p *project) relative(file string) string {
 	if !filepath.IsAbs(file) {
 		file = filepath.Join(p.path(), file)
 	}
-	rel, err := filepath.Rel(p.root, file)
-	if err != nil || !filepath.IsLocal(rel) {
-		return ""
-	}
-	return filepath.ToSlash(rel)
+	rel, _ := relpath.Inside(p.root, file)
+	return rel
 }
 
 // foreignFolder matches the folders of an absolute path to a source or settings file.

@@ -3,6 +3,8 @@ package config
 import (
 	"path/filepath"
 	"strings"
+
+	"github.com/bugbot/bugbot/internal/relpath"
 )
 
 // Inside returns the path of a file relative to root, with forward slashes, if it lies in that tree.
@@ -13,8 +15,8 @@ func Inside(root, file string) (string, bool) {
 		candidates = []string{filepath.Join(dir, filepath.Base(file)), file}
 	}
 	for _, c := range candidates {
-		if rel, err := filepath.Rel(root, c); err == nil && filepath.IsLocal(rel) {
-			return filepath.ToSlash(rel), true
+		if rel, inside := relpath.Inside(root, c); inside {
+			return rel, true
 		}
 	}
 	return "", false

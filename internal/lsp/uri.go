@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+
+	"github.com/bugbot/bugbot/internal/relpath"
 )
 
 // pathOf returns the file that a URI names, or "" if it names none.
@@ -62,7 +64,8 @@ func (f folder) name(uri string) string {
 	if path == "" {
 		return ""
 	}
-	return filepath.ToSlash(within(f.root, resolved(path)))
+	name, _ := relpath.Inside(f.root, resolved(path))
+	return name
 }
 
 func (f folder) path(name string) string { return filepath.Join(f.root, filepath.FromSlash(name)) }
@@ -71,17 +74,9 @@ func (f folder) path(name string) string { return filepath.Join(f.root, filepath
 func (f folder) uri(name string) string {
 	path := f.path(name)
 	for _, alias := range f.aliases {
-		if rest := within(alias[1], path); rest != "" {
+		if rest, inside := relpath.Inside(alias[1], path); inside {
 			return uriOf(filepath.Join(alias[0], rest))
 		}
 	}
 	return uriOf(path)
-}
-
-// within returns path relative to dir, or "" if it lies outside.
-func within(dir, path string) string {
-	if rest, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(rest) {
-		return rest
-	}
-	return ""
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/bugbot/bugbot/internal/proc"
 	"github.com/bugbot/bugbot/internal/redact"
+	"github.com/bugbot/bugbot/internal/relpath"
 )
 
 const defaultTimeout = 5 * time.Minute
@@ -186,11 +187,8 @@ func (j *job) relative(path string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(j.dir, path)
 	}
-	rel, err := filepath.Rel(j.root, path)
-	if err != nil || !filepath.IsLocal(rel) {
-		return ""
-	}
-	return filepath.ToSlash(rel)
+	rel, _ := relpath.Inside(j.root, path)
+	return rel
 }
 
 // test names a test by its file.

@@ -3,7 +3,6 @@ package program
 import (
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -11,6 +10,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/proc"
 	"github.com/bugbot/bugbot/internal/redact"
+	"github.com/bugbot/bugbot/internal/relpath"
 )
 
 const maxActivity = 100
@@ -49,8 +49,8 @@ func (j *Journal) Tell(activity string) {
 
 // TellTool reports the use of a tool. A path in the copy is shown as the user knows it.
 func (j *Journal) TellTool(tool, target string) {
-	if rel, err := filepath.Rel(j.Dir, target); err == nil && filepath.IsLocal(rel) {
-		target = filepath.ToSlash(rel)
+	if rel, inside := relpath.Inside(j.Dir, target); inside {
+		target = rel
 	}
 	j.Say("\n")
 	j.Tell(tool + " " + target)

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/bugbot/bugbot/internal/relpath"
 )
 
 // MaxFile is the size in bytes of the largest file that can be read.
@@ -53,7 +55,7 @@ func (d *Dir) FS() fs.FS { return d.root.FS() }
 func (d *Dir) Local(name string) (string, error) {
 	rel := filepath.Clean(name)
 	for _, dir := range d.names {
-		if r, err := filepath.Rel(dir, rel); err == nil && filepath.IsLocal(r) {
+		if r, inside := relpath.Inside(dir, rel); inside {
 			rel = r
 			break
 		}

@@ -41,6 +41,9 @@ type project struct {
 	trustedSuite  *regress.Suite // what is detected there, if no test command is given
 }
 
+// StatePath returns the absolute path of the state file that o names. The file need not exist.
+func StatePath(ctx context.Context, o Options) (string, error) { return o.locate(ctx) }
+
 // locate makes the paths of o absolute, and returns that of the state file.
 func (o *Options) locate(ctx context.Context) (statePath string, err error) {
 	if o.Dir, err = filepath.Abs(o.Dir); err != nil {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/bugbot/bugbot/internal/batch"
@@ -216,7 +215,7 @@ func (t *tasting) fail(step string, err error) error {
 	}
 	failed := FailedStep{step, errors.Is(err, session.ErrTimedOut), session.Portable(err.Error(), t.repo.Root)}
 	if failed.TimedOut && t.report.Recipe == Collab {
-		failed.Reason, _, _ = strings.Cut(failed.Reason, "\n") // no --timeout raises the recipe's own limits
+		failed.Reason = words.FirstLine(failed.Reason) // no --timeout raises the recipe's own limits
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()

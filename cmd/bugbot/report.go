@@ -82,7 +82,7 @@ func reportFormat(c *cli.Context) (report.Format, error) {
 }
 
 func saveReport(c *cli.Context, o bugbot.Options, data []byte) error {
-	statePath, err := report.StatePath(c.Context, o)
+	statePath, err := bugbot.StatePath(c.Context, o)
 	if err != nil {
 		return err
 	}

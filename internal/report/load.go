@@ -8,35 +8,23 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"strings"
 	"unicode/utf16"
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/internal/filter"
+	"github.com/bugbot/bugbot/internal/words"
 	"github.com/bugbot/bugbot/internal/workspace"
 	"github.com/bugbot/bugbot/state"
 )
 
 const storedNote = "as stored, not checked against the code"
 
-// StatePath returns the absolute path of the state file that o names.
-func StatePath(ctx context.Context, o bugbot.Options) (string, error) {
-	if filepath.IsAbs(o.StateFile) {
-		return o.StateFile, nil
-	}
-	dir, err := filepath.Abs(o.Dir)
-	if err == nil && o.StateFile == "" {
-		dir, err = workspace.Root(ctx, dir)
-	}
-	return filepath.Join(dir, cmp.Or(o.StateFile, state.FileName)), err
-}
-
 // Load reports on the state as [bugbot.Check] returns it. Where the scope cannot be
 // resolved, or the code is not there, it reports on the state as stored and sets Warning.
 // With o.CI it never does, since what is stored may be the word of the change itself.
 func Load(ctx context.Context, o bugbot.Options, keep filter.Filter) (*Report, error) {
-	path, err := StatePath(ctx, o)
+	path, err := bugbot.StatePath(ctx, o)
 	if err != nil {
 		return nil, err
 	}
@@ -67,8 +55,7 @@ func Load(ctx context.Context, o bugbot.Options, keep filter.Filter) (*Report, e
 			return nil, err
 		}
 		if checkErr != nil {
-			cause, _, _ := strings.Cut(checkErr.Error(), "\n")
-			return fromStored(stored, keep, cause), nil
+			return fromStored(stored, keep, words.FirstLine(checkErr.Error())), nil
 		}
 		// Other code is here, and an ALL_CLEAN from elsewhere must not seem to speak for it.
 		if stored.Verdict != state.AllClean || checked.Gates.Files == 0 {

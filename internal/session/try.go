@@ -44,7 +44,7 @@ func (p *Pool) do(ctx context.Context, job Job) error {
 		case errors.Is(err, errAgain):
 			p.slots.requeue()
 		case failed && !retried && (job.Timeout == 0 || !errors.Is(err, ErrTimedOut)):
-			note, err := prompt.Retry(headline(failure))
+			note, err := prompt.Retry(words.FirstLine(failure.Error()))
 			if err != nil {
 				return p.halt(err)
 			}
@@ -55,11 +55,6 @@ func (p *Pool) do(ctx context.Context, job Job) error {
 			return p.halt(err)
 		}
 	}
-}
-
-func headline(err error) string {
-	first, _, _ := strings.Cut(err.Error(), "\n")
-	return first
 }
 
 func (p *Pool) try(ctx context.Context, job Job, task agent.Task, text string) error {
@@ -123,7 +118,7 @@ func (p *Pool) try(ctx context.Context, job Job, task agent.Task, text string) e
 		err = cmp.Or(err, unusable)
 	}
 	if err != nil {
-		r.Error = words.Line(Portable(words.Stored(headline(err), l.Dir), p.Repo.Root))
+		r.Error = words.Line(Portable(words.Stored(words.FirstLine(err.Error()), l.Dir), p.Repo.Root))
 	}
 	if saveErr := p.Transcripts.Save(r.ID, text, reply, err); saveErr != nil {
 		p.Observer.Notice(saveErr.Error())

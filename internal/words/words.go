@@ -31,6 +31,12 @@ func Scrubbed(text, dir string) string {
 // Line returns text as one short line.
 func Line(text string) string { return Clip(strings.Join(strings.Fields(text), " "), maxLine) }
 
+// FirstLine returns text up to its first line break. Of an error, that is the cause without the remedy.
+func FirstLine(text string) string {
+	first, _, _ := strings.Cut(text, "\n")
+	return first
+}
+
 // Clip cuts text to about so many bytes, and shows that it was cut.
 func Clip(text string, bytes int) string {
 	if len(text) <= bytes {

@@ -141,6 +141,9 @@ type Result struct {
 	Findings []*state.Finding `json:"findings"` // those in scope, of any status, worst first
 	Spend    state.Spend      `json:"spend"`    // of this command alone
 
+	// Capped says that the command stopped short at its cap on sessions or on cost, so that another can go on from here.
+	Capped bool `json:"-"`
+
 	Fixes []FixResult `json:"fixes,omitempty"` // in the order in which they ended
 	Patch string      `json:"patch,omitempty"` // with Options.PatchOnly, all the fixes as `git apply` reads them
 

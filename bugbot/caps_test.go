@@ -24,13 +24,15 @@ func TestSessionCapRunsWholeBatchesAndResumes(t *testing.T) {
 	tr := newTrial(t)
 	tr.batches(2)
 	o := bugbot.Options{MaxSessions: 31, Jobs: 16}
-	if r := tr.run(o, state.Incomplete, "session cap (31)"); r.Gates.Angles.Lacking != 1 {
-		t.Errorf("%d files lack angles, want 1", r.Gates.Angles.Lacking)
+	if r := tr.run(o, state.Incomplete, "session cap (31)"); r.Gates.Angles.Lacking != 1 || !r.Capped {
+		t.Errorf("%d files lack angles, want 1; capped: %v", r.Gates.Angles.Lacking, r.Capped)
 	}
 	tr.asked(agent.Find, 16)
 	tr.run(bugbot.Options{MaxSessions: 5}, state.Incomplete, "session cap (5)")
 	tr.asked(agent.Find, 5)
-	tr.run(bugbot.Options{MaxSessions: 11}, state.AllClean, "")
+	if tr.run(bugbot.Options{MaxSessions: 11}, state.AllClean, "").Capped {
+		t.Error("a run that finished on its last session is said to be capped")
+	}
 	tr.asked(agent.Find, 11)
 }
 
@@ -54,8 +56,8 @@ func TestLargePlanSpendsNothingWithoutConsent(t *testing.T) {
 
 func TestCostCapIsKeptAndResumed(t *testing.T) {
 	tr := newTrial(t)
-	if r := tr.run(bugbot.Options{MaxCost: 1, Jobs: 16}, state.Incomplete, "cost cap ($1.00)"); r.Spend.Cost != 1 {
-		t.Errorf("spent $%v", r.Spend.Cost)
+	if r := tr.run(bugbot.Options{MaxCost: 1, Jobs: 16}, state.Incomplete, "cost cap ($1.00)"); r.Spend.Cost != 1 || !r.Capped {
+		t.Errorf("spent $%v; capped: %v", r.Spend.Cost, r.Capped)
 	}
 	tr.run(bugbot.Options{MaxCost: 3}, state.AllClean, "")
 	tr.asked(agent.Find, 12)

@@ -42,11 +42,21 @@ func (r *run) end(ctx context.Context, cause error) (*Result, error) {
 	if r.conclude != nil {
 		r.conclude(result)
 	}
+	result.Capped = r.capped(result)
 	r.emit(Event{Kind: Finished, Result: result})
 	if cause != nil {
 		return result, ctx.Err()
 	}
 	return result, nil
+}
+
+// capped reports whether the reason that a result gives for stopping short is one of the caps.
+func (r *run) capped(result *Result) bool {
+	why := result.Gates.Unfinished
+	if result.Publish != nil {
+		why = result.Publish.Stopped
+	}
+	return why == session.CapReached(r.pool.MaxSessions).Error() || why != "" && r.MaxCost > 0 && result.Spend.Cost >= r.MaxCost
 }
 
 // why returns the reason that the run did less than it was asked to, or "".

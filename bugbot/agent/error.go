@@ -22,6 +22,7 @@ type Error struct {
 	Message string    // what happened
 	Remedy  string    // what the user can do about it, as a sentence; may be empty
 	RetryAt time.Time // when a Throttled or Quota failure ends, if the agent said
+	Exited  bool      // the agent's program ended in the middle of the session, and gave no reason
 }
 
 // Error returns the message, with the remedy on a line of its own.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bugbot/bugbot/angles"
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/agents/program"
 	"github.com/bugbot/bugbot/internal/fakeagent"
 	"github.com/bugbot/bugbot/state"
 )
@@ -137,6 +138,13 @@ func TestAnAgentThatCannotStartUsesNoAttempt(t *testing.T) {
 	if st := r.status(); st.Scans != 1 || st.Error != "" {
 		t.Errorf("status: %+v", st)
 	}
+}
+
+func TestAnAgentThatExitsAtOnceHasFailedToStart(t *testing.T) {
+	r := newRig(t)
+	r.settings.Scan.Jobs, r.settings.Scan.MaxSessions = 1, 2
+	r.fail = func(context.Context, agent.Session) error { return program.CLI{Name: "tool"}.Unfinished(1, "") }
+	wantError(t, r.once(), "failed to start 3 times: tool did not finish")
 }
 
 func TestACapDoesNotHideThatEverySessionFailed(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/internal/github"
 	"github.com/bugbot/bugbot/internal/proc"
+	"github.com/bugbot/bugbot/internal/words"
 )
 
 // Files reports whether there is a GitHub repository to file the site's issues in.
@@ -46,21 +47,19 @@ func (p *patrol) publish(ctx context.Context) (unfiled []string, err error) {
 	if err := p.enter(Publishing, unchanged); err != nil {
 		return nil, err
 	}
-	o := p.Options(p.Scan)
-	result, err := bugbot.Publish(ctx, o, p.Publish)
+	result, err := bugbot.Publish(ctx, p.Options(p.Scan), p.Publish)
 	if err != nil {
 		return nil, &Failure{Err: err}
 	}
 	for _, f := range result.Publish.Findings {
 		if f.Blocked {
-			why, _, _ := strings.Cut(f.Reason, "\n")
-			unfiled = append(unfiled, f.ID+" ("+why+")")
+			unfiled = append(unfiled, f.ID+" ("+words.FirstLine(f.Reason)+")")
 		}
 	}
 	if len(unfiled) > 0 {
 		p.notef("to settle a finding of this patrol, give `bugbot publish --settle` also %s", proc.Join([]string{"--state", p.StateFile}))
 	}
-	if why := result.Publish.Stopped; why != "" && !capped(why, result, o) {
+	if why := result.Publish.Stopped; why != "" && !result.Capped {
 		return nil, &Failure{Err: fmt.Errorf("publishing stopped: %s", why)}
 	}
 	return unfiled, nil

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/bugbot"
-	"github.com/bugbot/bugbot/internal/session"
 )
 
 // startPauses lie between the tries of an agent that fails to start.
@@ -52,7 +51,7 @@ func (p *patrol) review(ctx context.Context, o bugbot.Options) (*bugbot.Result, 
 				return nil, ctx.Err()
 			}
 		default:
-			return result, unfinished(result, o, starts.lastError)
+			return result, unfinished(result, starts.lastError)
 		}
 	}
 }
@@ -62,18 +61,12 @@ func (p *patrol) firstScan() bool {
 	return err != nil || r.Scans == 0
 }
 
-// capped reports whether the reason that a command stopped short is one of its caps.
-func capped(why string, r *bugbot.Result, o bugbot.Options) bool {
-	return why == session.CapReached(o.MaxSessions).Error() || o.MaxCost > 0 && r.Spend.Cost >= o.MaxCost
-}
-
-func unfinished(r *bugbot.Result, o bugbot.Options, lastError string) error {
+func unfinished(r *bugbot.Result, lastError string) error {
 	why := r.Gates.Unfinished
-	atCap := capped(why, r, o)
 	switch {
-	case r.Spend.Sessions > 0 && r.Spend.Failed == r.Spend.Sessions && (atCap || why == ""):
+	case r.Spend.Sessions > 0 && r.Spend.Failed == r.Spend.Sessions && (r.Capped || why == ""):
 		return &Failure{Err: fmt.Errorf("every session of the scan failed; the last: %s\nCheck the agent with `bugbot doctor`.", lastError)}
-	case why != "" && !atCap:
+	case why != "" && !r.Capped:
 		return &Failure{Err: errors.New(why)}
 	}
 	return nil

@@ -5,15 +5,11 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/bugbot/agent"
 )
-
-// died is how every back end words a program that exits in the middle of its protocol.
-const died = "did not finish its session"
 
 // starts watches one run, to tell agents that never got to work from a scan that failed.
 type starts struct {
@@ -63,7 +59,7 @@ func (w watched) Run(ctx context.Context, session agent.Session) (agent.Reply, e
 	switch e, _ := errors.AsType[*agent.Error](err); {
 	case err == nil || reply.Usage != (agent.Usage{}):
 		s.worked = true
-	case e != nil && (e.Kind == agent.Unusable || e.Kind == agent.Login || reply.Text == "" && strings.Contains(e.Message, died)):
+	case e != nil && (e.Kind == agent.Unusable || e.Kind == agent.Login || reply.Text == "" && e.Exited):
 		s.cause = err
 	}
 	return reply, err

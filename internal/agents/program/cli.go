@@ -74,7 +74,9 @@ func (c CLI) Unfinished(exit int, stderr string) *agent.Error {
 	if kind := failure.Classify(0, detail); kind != agent.Failed {
 		return c.Failure(kind, detail)
 	}
-	return failure.New(agent.Failed, fmt.Sprintf("%s did not finish its session (exit status %d)", c.Name, exit), detail)
+	e := failure.New(agent.Failed, fmt.Sprintf("%s did not finish its session (exit status %d)", c.Name, exit), detail)
+	e.Exited = true
+	return e
 }
 
 // Failure is [failure.Of] with this program's own remedy for a login.

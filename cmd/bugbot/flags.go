@@ -65,7 +65,7 @@ func verdictFlags() []cli.Flag {
 // connectionFlags say which agent to ask.
 func connectionFlags() []cli.Flag {
 	return []cli.Flag{
-		texts(forAgent, "agent", "ask `AGENT`: claude, acp:COMMAND, api:URL, cmd:COMMAND, replay:DIR or none (default: the first installed)"),
+		texts(forAgent, "agent", "ask `AGENT`: claude, codex, gemini, acp:COMMAND, api:URL, cmd:COMMAND, replay:DIR or none (default: the first installed)"),
 		text(forAgent, "model", "the agent's `MODEL`"),
 		text(forAgent, "effort", "the model's reasoning `LEVEL`, such as low or high"),
 		text(forAgent, "acp-mode", "put an ACP agent in `MODE`"),
@@ -109,3 +109,8 @@ func allowEmptyFlag() cli.Flag {
 }
 
 func reasonFlag() cli.Flag { return text("", "reason", "say why in `TEXT`") }
+
+// only returns the flags with these names.
+func only(all []cli.Flag, names ...string) []cli.Flag {
+	return slices.DeleteFunc(all, func(f cli.Flag) bool { return !slices.Contains(names, f.Names()[0]) })
+}

@@ -15,8 +15,6 @@ import (
 	"github.com/bugbot/bugbot/internal/dashboard"
 	"github.com/bugbot/bugbot/internal/patrol"
 	"github.com/bugbot/bugbot/internal/render"
-	"github.com/bugbot/bugbot/internal/words"
-	"github.com/bugbot/bugbot/state"
 )
 
 const patrolArgs = "[PATH|URL]"
@@ -65,11 +63,6 @@ func siteFlags() []cli.Flag {
 
 func scanBudgetFlag() cli.Flag {
 	return text(forAgent, "max-sessions", fmt.Sprintf("hold at most `N` sessions a scan (default: %d)", patrol.DefaultSessions))
-}
-
-// only returns the flags with these names.
-func only(all []cli.Flag, names ...string) []cli.Flag {
-	return slices.DeleteFunc(all, func(f cli.Flag) bool { return !slices.Contains(names, f.Names()[0]) })
 }
 
 // patrolTarget lays the command line over the patrol's config file.
@@ -150,70 +143,9 @@ func patrolLog(c *cli.Context, s patrol.Settings) patrol.Settings {
 		return s
 	}
 	log := &render.Log{Out: stdout(c), Progress: stderr(c)}
-	s.Scan.Events = func(e bugbot.Event) {
-		switch {
-		case e.Kind == bugbot.Finished && e.Result.Publish != nil:
-			log.Out.Published(e.Result)
-		case e.Kind != bugbot.Planned || e.Plan.FindSessions+e.Plan.ToJudge > 0:
-			log.Event(e)
-		}
-	}
-	s.Changed = func(st patrol.Status) {
-		if st.Stage == patrol.Waiting {
-			log.Out.Textf("Scanned %s at %.7s. Findings: %s. Issues: %s.", st.Branch, st.Commit,
-				counts(st.Findings, state.Statuses()), counts(st.Publications, state.PublicationStatuses()))
-		}
-		if paused := st.Stage == patrol.Retrying || st.Stage == patrol.Blocked; paused && !s.Once && st.Error != "" {
-			log.Progress.Textf("bugbot: %s", st.Error)
-		}
-		if line := stageLine(st); line != "" && (!s.Once || st.Stage == patrol.Scanning) {
-			log.Progress.Textf("patrol: %s", line)
-		}
-	}
+	s.Scan.Events = log.PatrolEvent
+	s.Changed = func(st patrol.Status) { log.PatrolStatus(st, s.Once) }
 	return s
-}
-
-func stageLine(st patrol.Status) string {
-	next := st.Next.Local().Format("Mon 15:04")
-	switch st.Stage {
-	case patrol.Scanning:
-		return fmt.Sprintf("scanning %s of %s at %.7s, attempt %d of %d", st.Branch, st.Remote, st.Commit, st.Attempts, st.MaxAttempts)
-	case patrol.Waiting:
-		return "the next scan is at " + next
-	case patrol.Retrying:
-		return "the next try is at " + next
-	case patrol.Blocked:
-		return fmt.Sprintf("%d attempts have failed; waiting for `bugbot patrol retry` or a new commit", st.Attempts)
-	}
-	return ""
-}
-
-func counts[K ~string](by map[K]int, order []K) string {
-	var parts []string
-	for _, k := range order {
-		if by[k] > 0 {
-			parts = append(parts, words.Number(by[k])+" "+string(k))
-		}
-	}
-	return cmp.Or(strings.Join(parts, ", "), "none")
-}
-
-func patrolPanel(st patrol.Status, note string) dashboard.Panel {
-	p := dashboard.Panel{Countdown: "Next scan", Lines: []dashboard.PanelLine{
-		{Label: "Patrol", Text: string(st.Stage)},
-		{Label: "Attempts", Text: fmt.Sprintf("%d of %d", st.Attempts, st.MaxAttempts)},
-		{Label: "Issues", Text: cmp.Or(note, counts(st.Publications, state.PublicationStatuses()))},
-	}}
-	switch st.Stage {
-	case patrol.Waiting, patrol.Retrying:
-		p.Until = st.Next
-	case patrol.Blocked:
-		p.Lines[0].Text = stageLine(st)
-	}
-	if st.Error != "" {
-		p.Lines = append(p.Lines, dashboard.PanelLine{Label: "Failure", Text: words.Line(st.Error)})
-	}
-	return p
 }
 
 // patrolOnDashboard leaves the outcome of the last good scan on the terminal.
@@ -226,7 +158,7 @@ func patrolOnDashboard(c *cli.Context, site *patrol.Site, s patrol.Settings) err
 	}
 	s.Scan.Events = d.Event
 	s.Changed = func(st patrol.Status) {
-		if d.SetPanel(patrolPanel(st, note)); st.Stage == patrol.Waiting {
+		if d.SetPanel(dashboard.PatrolPanel(st, note)); st.Stage == patrol.Waiting {
 			last = st
 		}
 	}

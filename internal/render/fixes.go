@@ -49,26 +49,40 @@ func (p *Printer) fixed(r *bugbot.Result) {
 	p.Line()
 }
 
-// unfixed lists what a command could not fix, and why.
+// unfixed lists what a command could not fix, and why. Findings with one reason share a line.
 func (p *Printer) unfixed(r *bugbot.Result) {
-	heading := []Span{Bold.Of("Needs a person")}
+	var groups [][]bugbot.FixResult
 	for _, fix := range slices.Concat(r.Fixes, unreached(r)) {
 		f := r.State.Lookup(fix.ID)
-		if fix.Applied || fix.Closed || f == nil || !f.Live() || r.Patch != "" && fix.Outcome == state.Verified {
+		if fix.Applied || fix.Closed || f == nil || !f.Live() || r.Patch != "" && fix.Outcome == state.Verified ||
+			r.Command == bugbot.CommandRun && !f.Priority.Blocks() && f.Waits == "" {
 			continue
 		}
-		if heading != nil {
-			p.Line(heading...)
-			heading = nil
-		}
-		p.Hang(Dim.Pad("  "+f.ID, labelWidth+1), Plain.Of(Safe(f.Key())+": "+fix.Reason))
-		if fix.PatchFile != "" {
-			p.Line(Plain.Pad("", labelWidth+1), Plain.Of("To apply it: "+proc.Join([]string{"git", "-C", r.Root, "apply", fix.PatchFile})))
+		if i := slices.IndexFunc(groups, func(g []bugbot.FixResult) bool { return g[0].Reason == fix.Reason && fix.PatchFile == "" }); i >= 0 {
+			groups[i] = append(groups[i], fix)
+		} else {
+			groups = append(groups, []bugbot.FixResult{fix})
 		}
 	}
-	if heading == nil {
-		p.Line()
+	if len(groups) == 0 {
+		return
 	}
+	p.Line(Bold.Of("Needs a person"))
+	for _, g := range groups {
+		var keys []string
+		for _, fix := range g {
+			keys = append(keys, Safe(r.State.Lookup(fix.ID).Key()))
+		}
+		label := r.State.Lookup(g[0].ID).ID
+		if len(g) > 1 {
+			label = words.Count(len(g), "bug")
+		}
+		p.Hang(Dim.Pad("  "+label, labelWidth+1), Plain.Of(words.List(keys, 10)+": "+g[0].Reason))
+		if g[0].PatchFile != "" {
+			p.Line(Plain.Pad("", labelWidth+1), Plain.Of("To apply it: "+proc.Join([]string{"git", "-C", r.Root, "apply", g[0].PatchFile})))
+		}
+	}
+	p.Line()
 }
 
 // unreached returns the blockers that a run found after its last round of fixes.

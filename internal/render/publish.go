@@ -24,6 +24,15 @@ func (p *Printer) Publication(f *state.Finding) {
 	}
 }
 
+// PublicationStatus returns how a finding's publication stands and why, or "" if it has none.
+func PublicationStatus(f *state.Finding) string {
+	status := f.PublicationStatus()
+	if status == "" || status != f.Publication.Status { // the stored reason is that of the stored status
+		return string(status)
+	}
+	return strings.TrimSpace(string(status) + "\n" + f.Publication.Reason)
+}
+
 // Published writes what a publish did.
 func (p *Printer) Published(r *bugbot.Result) {
 	report, counts := r.Publish, map[state.PublicationStatus]int{}

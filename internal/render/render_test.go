@@ -69,3 +69,13 @@ func TestOverviewFitsTheTerminal(t *testing.T) {
 		}
 	}
 }
+
+func TestFindingShowsItsIssue(t *testing.T) {
+	const address = "https://github.com/owner/name/issues/7"
+	var b strings.Builder
+	p := &Printer{w: &b}
+	p.Finding(&state.Finding{Publication: &state.Publication{Status: state.PublicationDuplicate, Reason: "same lock", URL: address}})
+	if want := "Issue duplicate same lock " + address; !strings.HasSuffix(strings.Join(strings.Fields(b.String()), " "), want) {
+		t.Errorf("got %q, want it to end in %q", b.String(), want)
+	}
+}

@@ -40,6 +40,9 @@ func (p *Printer) Finding(f *state.Finding) {
 	for _, a := range f.Attempts {
 		p.attempt(a)
 	}
+	if f.Publication != nil {
+		p.section("Issue", strings.TrimSpace(PublicationStatus(f)+"\n"+f.Publication.URL))
+	}
 }
 
 // Decision returns a decision in words.

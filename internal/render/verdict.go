@@ -111,6 +111,8 @@ func NextStep(r *bugbot.Result) string {
 			return "run `bugbot run` to have the edited code judged and rechecked."
 		} else if f != nil && f.Changed {
 			return fmt.Sprintf("the code of %s has changed. If that fixed it, say so with `bugbot state resolve %[1]s`.", id)
+		} else if f != nil && len(f.Attempts) == 0 {
+			return fmt.Sprintf("read `bugbot state show %s`, and fix it or try `bugbot fix %[1]s`.\nIf it is no bug: `bugbot state dismiss %[1]s --reason TEXT`.", id)
 		}
 		return fmt.Sprintf("read `bugbot state show %s`, fix it, and run `bugbot run` again.\nIf it is no bug: `bugbot state dismiss %[1]s --reason TEXT`.", id)
 	case len(g.Findings.ForPerson) > 0:

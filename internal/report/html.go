@@ -41,7 +41,11 @@ func asHTML(r *Report) ([]byte, error) {
 	}
 	var cards []card
 	for _, f := range r.findings {
-		cards = append(cards, card{f.Finding, f.rating(), f.sections()})
+		sections := f.sections()
+		if pub := f.Publication; pub != nil {
+			sections = append(sections, section{"Issue", render.PublicationStatus(f.Finding) + "\n" + pub.URL})
+		}
+		cards = append(cards, card{f.Finding, f.rating(), sections})
 	}
 	statuses := slices.DeleteFunc(state.Statuses(), func(s state.Status) bool {
 		return !slices.ContainsFunc(cards, func(c card) bool { return c.Status == s })

@@ -46,6 +46,12 @@ func asMarkdown(r *Report) ([]byte, error) {
 		for _, s := range f.sections() {
 			fmt.Fprintf(&b, "\n**%s:** %s\n", s.Label, markdown.Block(s.Text))
 		}
+		if pub := f.Publication; pub != nil {
+			fmt.Fprintf(&b, "\n**Issue:** %s\n", markdown.Block(render.PublicationStatus(f.Finding)))
+			if pub.URL != "" { // as code, since an address in prose is broken up and could not be copied
+				b.WriteString("\n" + markdown.Fence("text", pub.URL))
+			}
+		}
 	}
 	return b.Bytes(), nil
 }

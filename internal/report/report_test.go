@@ -39,6 +39,7 @@ func sample(t *testing.T) *Report {
 		{
 			ID: "b000002", File: hostileFile, Line: 1, Title: hostile, Description: strings.Repeat(hostile, 20), Snippet: hostile, Scenario: "1 " + hostile,
 			Priority: state.High, Status: state.Open, Decisions: []state.Decision{{By: state.ByReferee, Call: state.CallReal, Reason: hostile}},
+			Publication: &state.Publication{Status: state.PublicationDuplicate, Reason: hostile, URL: hostile},
 		},
 		{ID: "b000003", File: "main.go", Line: 9, Title: "Typo in the help", Scenario: "Ask for zebra", Priority: state.Low, Status: state.Open},
 		{ID: "b000004", File: "main.go", Line: 2, Title: "Lock is unchecked", Priority: state.High, Status: state.Dismissed},
@@ -105,7 +106,7 @@ func TestMarkdownHasOnlyItsOwnMarkup(t *testing.T) {
 			t.Errorf("the report renders with <%s>", tag)
 		}
 	}
-	if tags["h3"] != 5 || tags["td"] != 4*3+5*5 || tags["pre"] != 3 || tags["code"] != 2 {
+	if tags["h3"] != 5 || tags["td"] != 4*3+5*5 || tags["pre"] != 4 || tags["code"] != 2 {
 		t.Errorf("the structure is off: %v", tags)
 	}
 	prose := html.UnescapeString(regexp.MustCompile(`(?s)<pre>.*?</pre>`).ReplaceAllString(b.String(), ""))
@@ -235,5 +236,20 @@ func TestTheMapCreditsOnlyThePresentVersion(t *testing.T) {
 	want := coverageRow{Path: "a.go", Cells: string([]byte{seenEarlier, seenChange, seenWhole, seenPart})}
 	if !slices.Equal(m.Files, []coverageRow{want}) || strings.Join(m.Angles, "") != "abcd" {
 		t.Errorf("got %+v", m)
+	}
+}
+
+func TestReportsShowTheIssue(t *testing.T) {
+	const address = "https://github.com/owner/name/issues/7"
+	r := sample(t)
+	r.state.Lookup("b000001").Publication = &state.Publication{Status: state.PublicationSubmitted, URL: address}
+	r.state.Lookup("b000004").Publication = &state.Publication{Status: state.PublicationPending, Reason: "over the limit"}
+	for _, format := range []string{"markdown", "html"} {
+		text := write(t, format, r)
+		for part, want := range map[string]bool{"submitted": true, address: true, "stale": true, "over the limit": false} {
+			if strings.Contains(text, part) != want {
+				t.Errorf("%s shows %q: %v, want %v", format, part, !want, want)
+			}
+		}
 	}
 }

@@ -17,22 +17,52 @@ linters:
   settings:
     depguard:
       rules:
-        # Imports run one way: triggers <- angles <- state <- bugbot <- cmd.
+        # Imports run one way:
+        # agent, triggers <- angles <- state <- the stages <- bugbot <- the callers of its API <- cmd.
         agent:
           files: ["**/bugbot/agent/*.go", "!$test"]
           allow: [$gostd]
         triggers:
           files: ["**/triggers/*.go", "!$test"]
+          allow: [$gostd]
+        angles:
+          files: ["**/angles/*.go", "!$test"]
+          allow: [$gostd, github.com/bugbot/bugbot/triggers]
+        state:
+          files: ["**/state/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/bugbot/bugbot/angles
+            - github.com/bugbot/bugbot/triggers
+            - github.com/bugbot/bugbot/internal/source
+            - github.com/bugbot/bugbot/internal/userdirs
           deny:
-            - { pkg: os/exec, desc: triggers starts no process }
-            - { pkg: github.com/bugbot/bugbot/angles, desc: angles imports triggers }
-            - { pkg: github.com/bugbot/bugbot/state, desc: state imports triggers }
-        data:
-          files: ["**/angles/*.go", "**/state/*.go", "!$test"]
+            - { pkg: github.com/bugbot/bugbot/, desc: state lies below the stages }
+        no-process:
+          files: ["**/{triggers,angles,state}/*.go", "**/internal/{source,userdirs,redact}/*.go", "!$test"]
           deny:
-            - { pkg: os/exec, desc: angles and state start no process }
-            - { pkg: github.com/bugbot/bugbot/internal/proc, desc: angles and state start no process }
-            - { pkg: github.com/bugbot/bugbot/bugbot, desc: the loop imports angles and state }
+            - { pkg: os/exec, desc: state and what it imports start no process }
+            - { pkg: github.com/bugbot/bugbot/internal/proc, desc: state and what it imports start no process }
+        below-the-api:
+          files: ["$all", "!$test", "!**/cmd/bugbot/*.go", "!**/internal/{render,report,dashboard,lsp,patrol,worker,doctor,demo}/**"]
+          deny:
+            - { pkg: github.com/bugbot/bugbot/bugbot$, desc: only cmd and the callers of the API import it }
+            - { pkg: github.com/bugbot/bugbot/internal/render, desc: it lies above package bugbot }
+            - { pkg: github.com/bugbot/bugbot/internal/report, desc: it lies above package bugbot }
+            - { pkg: github.com/bugbot/bugbot/internal/dashboard, desc: it lies above package bugbot }
+            - { pkg: github.com/bugbot/bugbot/internal/lsp, desc: it lies above package bugbot }
+            - { pkg: github.com/bugbot/bugbot/internal/patrol, desc: it lies above package bugbot }
+            - { pkg: github.com/bugbot/bugbot/internal/worker, desc: it lies above package bugbot }
+            - { pkg: github.com/bugbot/bugbot/internal/doctor, desc: it lies above package bugbot }
+            - { pkg: github.com/bugbot/bugbot/internal/demo, desc: it lies above package bugbot }
+        product:
+          files: ["$all", "!$test", "!**/internal/{testenv,fakeagent,fakegithub,mockmodel,agents/contract}/**"]
+          deny:
+            - { pkg: github.com/bugbot/bugbot/internal/testenv, desc: it is for tests }
+            - { pkg: github.com/bugbot/bugbot/internal/fakeagent, desc: it is for tests }
+            - { pkg: github.com/bugbot/bugbot/internal/fakegithub, desc: it is for tests }
+            - { pkg: github.com/bugbot/bugbot/internal/mockmodel, desc: it is for tests }
+            - { pkg: github.com/bugbot/bugbot/internal/agents/contract, desc: it is for tests }
   exclusions:
     presets: [std-error-handling]
     rules:

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/testenv"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -58,9 +59,7 @@ func BenchmarkJobs(b *testing.B) {
 
 // threeBatchTree writes 30 files of 180 lines, in a language that has no linter.
 func threeBatchTree(b *testing.B) string {
-	for _, name := range []string{"XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME"} {
-		b.Setenv(name, b.TempDir())
-	}
+	testenv.OwnFolders(b.TempDir(), b.Setenv)
 	dir := b.TempDir()
 	for file := range 30 {
 		var text strings.Builder

@@ -13,6 +13,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/fakeagent"
+	"github.com/bugbot/bugbot/internal/testenv"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -28,8 +29,7 @@ type trial struct {
 }
 
 func newTrial(t *testing.T) *trial {
-	t.Setenv("XDG_STATE_HOME", t.TempDir())
-	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	testenv.OwnFolders(t.TempDir(), t.Setenv)
 	tr := &trial{t: t, dir: t.TempDir()}
 	tr.write("a.rb", "def mean(xs)\n  xs.sum / xs.size\nend\n")
 	return tr

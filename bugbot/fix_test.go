@@ -10,6 +10,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/fakeagent"
+	"github.com/bugbot/bugbot/internal/testenv"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -27,9 +28,7 @@ func (a readOnly) Run(_ context.Context, s agent.Session) (agent.Reply, error) {
 }
 
 func TestAgentThatCannotEditFixesNothing(t *testing.T) {
-	for _, name := range []string{"XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME"} {
-		t.Setenv(name, t.TempDir())
-	}
+	testenv.OwnFolders(t.TempDir(), t.Setenv)
 	o := bugbot.Options{Dir: t.TempDir(), Agents: []agent.Agent{readOnly{t}}, Test: []string{bugbot.NoTests}}
 	if err := os.WriteFile(filepath.Join(o.Dir, "a.sh"), []byte("alpha=bad\n"), 0o644); err != nil {
 		t.Fatal(err)

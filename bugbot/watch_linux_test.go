@@ -3,7 +3,6 @@ package bugbot_test
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/testenv"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -98,11 +98,9 @@ func (d *desk) footprint() footprint {
 // made from Go's own source. Run it with -benchtime 1000x. Every tenth save is left time to be stored.
 func BenchmarkWatchGoTree(b *testing.B) {
 	const goal, most = 300 * time.Millisecond, 100
-	goroot, err := exec.Command("go", "env", "GOROOT").Output()
 	d := newDesk(b, watchBug)
-	d.ok(err)
 	d.review(state.NotClean)
-	d.ok(os.CopyFS(d.dir, os.DirFS(filepath.Join(strings.TrimSpace(string(goroot)), "src"))))
+	d.ok(os.CopyFS(d.dir, testenv.GoSource(b)))
 	d.git("add -A", "commit -qm go")
 	d.watch(bugbot.WatchOptions{QuietPeriod: time.Hour})
 	saves := 0

@@ -15,6 +15,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/fakeagent"
+	"github.com/bugbot/bugbot/internal/testenv"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -42,9 +43,7 @@ type desk struct {
 }
 
 func newDesk(t testing.TB, bugs ...fakeagent.Bug) *desk {
-	for _, name := range []string{"XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME"} {
-		t.Setenv(name, t.TempDir())
-	}
+	testenv.OwnFolders(t.TempDir(), t.Setenv)
 	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	d := &desk{t: t, dir: t.TempDir(), script: fakeagent.Script{Bugs: bugs}, requests: make(chan bugbot.Request)}
 	d.save("a.rb", watchCode)

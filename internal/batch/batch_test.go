@@ -13,6 +13,7 @@ import (
 	"github.com/bugbot/bugbot/internal/batch"
 	"github.com/bugbot/bugbot/internal/coverage"
 	"github.com/bugbot/bugbot/internal/prompt"
+	"github.com/bugbot/bugbot/internal/testenv"
 	"github.com/bugbot/bugbot/internal/tree"
 	"github.com/bugbot/bugbot/internal/workspace"
 	"github.com/bugbot/bugbot/state"
@@ -43,8 +44,7 @@ func rewrite(r *rand.Rand, lines []string, tag string) []string {
 // Sessions are cut off at random and resumed with another page size, as when batch_lines is changed.
 // An angle must count for a file only once its prompts have held every line that needs a review.
 func TestEveryLineReachesAPromptBeforeItsAngleCounts(t *testing.T) {
-	t.Setenv("XDG_CACHE_HOME", t.TempDir())
-	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	testenv.OwnFolders(t.TempDir(), t.Setenv)
 	dir := t.TempDir()
 	repo := must(workspace.Open(t.Context(), dir, filepath.Join(dir, state.FileName)))
 	defer repo.Close()

@@ -20,6 +20,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/fakeagent"
+	"github.com/bugbot/bugbot/internal/testenv"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -50,8 +51,7 @@ type editor struct {
 }
 
 func newEditor(t *testing.T, file, text string) *editor {
-	t.Setenv("XDG_STATE_HOME", t.TempDir())
-	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	testenv.OwnFolders(t.TempDir(), t.Setenv)
 	e := &editor{t: t, dir: t.TempDir(), file: file, answers: map[string]string{"workspace/applyEdit": `{"applied": true}`}}
 	e.script.Bugs = []fakeagent.Bug{{
 		File: file, Snippet: "size=bad", Title: "The size is bad", Scenario: "Any caller gets a bad size.",

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/testenv"
 	"github.com/bugbot/bugbot/internal/transcript"
 	"github.com/bugbot/bugbot/internal/workspace"
 	"github.com/bugbot/bugbot/state"
@@ -72,8 +73,7 @@ type outcome struct {
 
 // work gives jobs to a pool, on a clock that skips the waits.
 func work(t *testing.T, c Config, jobs int, models ...*model) (o outcome) {
-	t.Setenv("XDG_STATE_HOME", t.TempDir())
-	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	testenv.OwnFolders(t.TempDir(), t.Setenv)
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "a.py"), []byte("x = 1\n"), 0o644); err != nil {
 		t.Fatal(err)

@@ -9,17 +9,23 @@ import (
 	"testing"
 )
 
-// GoTree returns a new git repository with one commit, made from Go's own source tree.
-// With a share above 1, it holds the files of only one in so many folders.
-func GoTree(t testing.TB, share int) string {
+// GoSource returns Go's own source tree.
+func GoSource(t testing.TB) fs.FS {
 	t.Helper()
 	goroot, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	from, to := os.DirFS(filepath.Join(strings.TrimSpace(string(goroot)), "src")+"/"), t.TempDir()
+	return os.DirFS(filepath.Join(strings.TrimSpace(string(goroot)), "src") + "/")
+}
+
+// GoTree returns a new git repository with one commit, made from Go's own source tree.
+// With a share above 1, it holds the files of only one in so many folders.
+func GoTree(t testing.TB, share int) string {
+	t.Helper()
+	from, to := GoSource(t), t.TempDir()
 	taken := map[string]bool{}
-	err = fs.WalkDir(from, ".", func(name string, e fs.DirEntry, err error) error {
+	err := fs.WalkDir(from, ".", func(name string, e fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/testenv"
 )
 
 // titles are worded so unlike each other that no two are taken for one bug.
@@ -79,9 +80,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T, c code) *world {
-	for _, name := range []string{"XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME"} {
-		t.Setenv(name, t.TempDir())
-	}
+	testenv.OwnFolders(t.TempDir(), t.Setenv)
 	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	w := &world{t: t, dir: t.TempDir(), seen: map[string]map[string]bool{}}
 	w.set(c)

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bugbot/bugbot/internal/testenv"
 	"github.com/bugbot/bugbot/internal/workspace"
 )
 
@@ -54,8 +55,7 @@ func TestOverflowIsAnUnknownChange(t *testing.T) {
 }
 
 func TestLayoutPassesOverIgnoredAndOwnFiles(t *testing.T) {
-	t.Setenv("XDG_CACHE_HOME", t.TempDir())
-	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	testenv.OwnFolders(t.TempDir(), t.Setenv)
 	dir := t.TempDir()
 	write := func(names ...string) {
 		for _, name := range names {

@@ -114,7 +114,7 @@ func TestFailedSessionEarnsNothingAndLosesNothing(t *testing.T) {
 			return nil
 		}},
 		"crashed": {text: whole, reason: "crashed in", kept: 1, act: func(_ context.Context, s agent.Session) error {
-			return fmt.Errorf("crashed in %s with sk-ant-%s", filepath.Join(s.Dir, "a.rb"), strings.Repeat("k3y", 8))
+			return fmt.Errorf("crashed in %s with sk-ant-%s", filepath.Join(s.Dir, "a.rb"), strings.Repeat("K3Y", 8))
 		}},
 		"altered its copy": {text: whole, reason: "altered a.rb", act: func(_ context.Context, s agent.Session) error {
 			return os.WriteFile(filepath.Join(s.Dir, "a.rb"), []byte("xs.sum / xs.size\n"), 0o644)
@@ -140,7 +140,7 @@ func TestFailedSessionEarnsNothingAndLosesNothing(t *testing.T) {
 				t.Errorf("a check passed, or failed with %v", err)
 			}
 			saved, _ := os.ReadFile(filepath.Join(tr.dir, state.FileName))
-			if strings.Contains(string(saved), filepath.Dir(tr.dir)) || strings.Contains(string(saved), "k3y") {
+			if strings.Contains(string(saved), filepath.Dir(tr.dir)) || strings.Contains(string(saved), "K3Y") {
 				t.Errorf("the state holds a path or a secret:\n%s", saved)
 			}
 

@@ -1,12 +1,14 @@
 package bugbot
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -102,6 +104,19 @@ func Reset(ctx context.Context, o Options) (backup string, err error) {
 	return setAside(path)
 }
 
+// checkState refuses a file that was never a state, however damaged: a slip in --state must not remove it.
+func checkState(f *os.File) error {
+	head := make([]byte, 4<<10)
+	n, _ := f.ReadAt(head, 0) // a short file ends in EOF
+	head = head[:n]
+	if n == 0 || filepath.Base(f.Name()) == state.FileName || bytes.Contains(head, []byte(`"version"`)) && stateMember.Match(head) {
+		return nil
+	}
+	return fmt.Errorf("%s is no state file of bugbot's, so it is left alone\nCheck the value of --state.", f.Name())
+}
+
+var stateMember = regexp.MustCompile(`"(verdict|findings)"\s*:`)
+
 // setAside moves a state file into the user's own folder, which keeps the last few.
 func setAside(path string) (backup string, err error) {
 	from, err := os.Open(path)
@@ -112,6 +127,9 @@ func setAside(path string) (backup string, err error) {
 		return "", fmt.Errorf("keep a copy of the state: %w", err)
 	}
 	defer from.Close()
+	if err := checkState(from); err != nil {
+		return "", err
+	}
 	dir, err := userdirs.State("backups", userdirs.Key(path))
 	if err != nil {
 		return "", err

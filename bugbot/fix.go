@@ -125,5 +125,7 @@ func (r *run) fixBlockers(ctx context.Context) (changed bool, err error) {
 	if err := r.fix(ctx, ids); err != nil || len(ids) == 0 {
 		return false, err
 	}
-	return slices.ContainsFunc(r.fixes[before:], func(f FixResult) bool { return f.Applied }), r.catchUp(ctx)
+	changed = slices.ContainsFunc(r.fixes[before:], func(f FixResult) bool { return f.Applied })
+	r.AllowEmpty = r.AllowEmpty || changed // a fix may take back the whole of a change
+	return changed, r.catchUp(ctx)
 }

@@ -3,11 +3,14 @@ package bugbot
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/bugbot/bugbot/angles"
 	"github.com/bugbot/bugbot/internal/batch"
+	"github.com/bugbot/bugbot/internal/config"
 	"github.com/bugbot/bugbot/internal/coverage"
 	"github.com/bugbot/bugbot/internal/evidence"
 	"github.com/bugbot/bugbot/internal/intake"
@@ -50,6 +53,10 @@ func (p *project) newPass(view *workspace.View) (*pass, error) {
 	selection, err := view.Select(p.config.Include, p.config.Exclude)
 	if err != nil {
 		return nil, err
+	}
+	if i := slices.IndexFunc(selection.Targets, func(t workspace.Target) bool { return !utf8.ValidString(t.Path) }); i >= 0 {
+		return nil, fmt.Errorf("the name of %q is not UTF-8, so it cannot be given to an agent\nRename the file, or cover it with a pattern under `exclude:` in %s.",
+			selection.Targets[i].Path, config.RepoFile)
 	}
 	t := tree.New(p.repo, view, selection.Targets)
 	ps := &pass{

@@ -188,7 +188,7 @@ type Decision struct {
 	Sightings int    `json:"sightings,omitzero"` // how many the finding had
 	Version   string `json:"version,omitzero"`   // of the finding's file
 	Tree      string `json:"tree,omitzero"`
-	Base      string `json:"base,omitzero"`  // the commit that a preexisting bug was already in
+	Base      string `json:"base,omitzero"`  // for a bug confirmed in a change, the commit that the change is from
 	Print     string `json:"print,omitzero"` // the finding's own lines, for a dismissal
 	RestsOn   []Mark `json:"rests_on,omitempty"`
 	Removed   []Mark `json:"removed,omitempty"`  // here a mark's Version is one that lacks the code

@@ -128,7 +128,7 @@ func NextStep(r *bugbot.Result) string {
 	case g.Reviewed() && g.Tests.Status == state.TestsBroken:
 		return "get the tests to run, or name another command with --test CMD, and run `bugbot run` again."
 	}
-	return "run `bugbot run`."
+	return "run `bugbot run`, with any scope and flags that you gave here."
 }
 
 // shard writes the end of a shard, which gives no verdict.

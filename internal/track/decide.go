@@ -48,7 +48,7 @@ func (k *Tracker) Decide(f *state.Finding, d state.Decision, cited ...Place) {
 	default:
 		d.RestsOn = code
 		k.overrule(f, &d)
-		if d.Call == state.CallPreexisting {
+		if confirms(&d) && d.By != state.ByProof {
 			d.Base = k.Base
 		}
 		if d.Call != state.CallRefuted {

@@ -2,11 +2,15 @@ package track
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/bugbot/bugbot/internal/source"
 	"github.com/bugbot/bugbot/internal/tree"
 	"github.com/bugbot/bugbot/state"
 )
+
+// tellingLength is how many characters of code a snippet needs to be known again in another file.
+const tellingLength = 8
 
 // A mover carries the findings and the coverage of a state over to a tree.
 type mover struct {
@@ -34,6 +38,11 @@ func (m *mover) follow(f *state.Finding) {
 		}
 		if i := slices.IndexFunc(homes, func(file string) bool { return file != f.File && m.holdsFunction(f, file) }); i >= 0 {
 			m.relocate(f, homes[i], nil)
+		} else if version == "" && len(strings.Join(statements(strings.Split(f.Snippet, "\n")), "")) >= tellingLength {
+			// Its file has gone and its function was rewritten. If one new file has its very lines, a judge must look there.
+			if homes = slices.DeleteFunc(slices.Clone(homes), func(file string) bool { return !m.at(f, file) }); len(homes) == 1 {
+				m.relocate(f, homes[0], nil)
+			}
 		}
 	}
 	m.followBack(f)
@@ -133,18 +142,6 @@ func (m *mover) relocate(f *state.Finding, file string, to *source.Range) {
 	}
 	f.Former = append(slices.DeleteFunc(slices.Clone(f.Former), func(s string) bool { return s == file }), f.File)
 	f.File, f.Line, f.EndLine, f.Version = file, r.Start, r.End, m.tree.Version(file)
-}
-
-// predates reports whether f's file is in a version from before f was found, without f's lines:
-// an edit was taken back, or another branch checked out.
-func (m *mover) predates(f *state.Finding) bool {
-	if f.Print == "" || slices.ContainsFunc(f.Sightings, func(s state.Sighting) bool { return s.Version == f.Version }) {
-		return false
-	}
-	earlier := slices.ContainsFunc(m.state.Coverage[f.File], func(r *state.Review) bool {
-		return r.Version == f.Version && r.Run < f.Run || r.Base == f.Version && r.Run <= f.Run
-	})
-	return earlier && !m.at(f, f.File)
 }
 
 func eachMarks(f *state.Finding, visit func(marks []state.Mark, removed bool)) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bugbot/bugbot/internal/coverage"
 	"github.com/bugbot/bugbot/internal/regress"
+	"github.com/bugbot/bugbot/internal/words"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -36,7 +37,7 @@ func Merge(ctx context.Context, o Options, files ...string) (result *Result, err
 			return nil, fmt.Errorf("there is no state to merge at %s\nName the files that the shards wrote with --state.", files[i])
 		}
 		if others[i], err = state.Load(name); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%s\nNothing was merged. Leave that file out, or run its shard again.", words.FirstLine(err.Error()))
 		}
 	}
 	unlock, err := state.Lock(p.statePath)

@@ -71,10 +71,11 @@ func (w *watcher) show() {
 	}
 	s.SetGates(g)
 	result := w.pass.result(s)
+	result.Spend = w.spend
 	h := sha256.New()
 	_ = json.NewEncoder(h).Encode(result) // it was read from JSON
 	if digest := [32]byte(h.Sum(nil)); digest != w.shown {
-		w.shown, result.Spend = digest, w.spend
+		w.shown = digest
 		w.status = w.standing(time.Now())
 		w.emit(Event{Kind: Watching, Watch: new(w.status), Result: result})
 	}

@@ -190,6 +190,7 @@ type Decision struct {
 	Tree      string `json:"tree,omitzero"`
 	Base      string `json:"base,omitzero"`  // for a bug confirmed in a change, the commit that the change is from
 	Print     string `json:"print,omitzero"` // the finding's own lines, for a dismissal
+	Owner     string `json:"owner,omitzero"` // and the first line of the function that they were in
 	RestsOn   []Mark `json:"rests_on,omitempty"`
 	Removed   []Mark `json:"removed,omitempty"`  // here a mark's Version is one that lacks the code
 	Lapsed    bool   `json:"lapsed,omitzero"`    // the removed code came back, so only those versions are known to be free of the bug

@@ -90,6 +90,9 @@ func saveReport(c *cli.Context, o bugbot.Options, data []byte) error {
 	if stateFile, err := os.Stat(statePath); err == nil && os.SameFile(target, stateFile) {
 		return errors.New("--output names the state file, which the report would replace\nName another file.")
 	}
+	if err := report.MayReplace(c.Context, c.String("output")); err != nil {
+		return err
+	}
 	if err := os.WriteFile(c.String("output"), data, 0o666); err != nil {
 		return fmt.Errorf("write the report: %w\nGive --output a file in a folder that exists and can be written.", err)
 	}

@@ -60,6 +60,8 @@ func Of(file string, head []byte) Reason {
 		return Binary
 	case n.ext == ".json" && stateHeader.Match(text):
 		return State
+	case n.ext == ".sarif", !program && ownOutput.Match(text):
+		return Generated
 	case n.ext == ".svg":
 		return Image
 	case hasSuffix(n.base, ".min.js", ".min.mjs", ".min.css", ".js.map", ".mjs.map", ".css.map") || saysGenerated(text):
@@ -147,3 +149,6 @@ func hasSuffix(s string, suffixes ...string) bool {
 const State Reason = "state file"
 
 var stateHeader = regexp.MustCompile(`^\{\s*"version": \d+,\s*"verdict": "[A-Z_]+",\s*"gates": `)
+
+// ownOutput matches the start of bugbot's reports and of its event stream, where they cannot carry a comment that says so.
+var ownOutput = regexp.MustCompile(`^(\{"as_stored":|\{"diagnostics":\[(\]|\{"code":\{"value":"b)|\{"\$schema":"[^"]*sarif|\{"version":\d+,"kind":"|::(error|warning|notice) )`)

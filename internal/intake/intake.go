@@ -105,6 +105,11 @@ func (in *Intake) Merge(s *state.State, o Origin, reports []Checked) []Change {
 
 func (in *Intake) add(s *state.State, sight state.Sighting, trigger string, claim match.Report, result match.Result) Change {
 	f, lint := s.Lookup(result.Finding), in.lintFor(claim)
+	at := track.Place{File: claim.File, Range: source.Range{Start: claim.Line, End: claim.EndLine}}
+	if f != nil && (f.Status == state.Dismissed || f.Status == state.Refuted) && !in.Tracker.Near(f, at) {
+		// Wording alone must not close a report on code that nobody has ruled on.
+		f, result = nil, match.Result{Doubts: []string{f.ID}}
+	}
 	switch {
 	case f == nil:
 		f = lint

@@ -16,6 +16,8 @@ func (l *Log) PatrolEvent(e bugbot.Event) {
 	switch {
 	case e.Kind == bugbot.Finished && e.Result.Publish != nil:
 		l.Out.Published(e.Result)
+	case e.Kind == bugbot.Finished && e.Result.Spend.Sessions > 0:
+		l.Out.Line(Dim.Of("The review spent " + Spend(e.Result.Spend)))
 	case e.Kind != bugbot.Planned || e.Plan.FindSessions+e.Plan.ToJudge > 0:
 		l.Event(e)
 	}

@@ -39,7 +39,7 @@ func (k *Tracker) Decide(f *state.Finding, d state.Decision, cited ...Place) {
 	case !d.Binding(), d.Call == state.CallReopened:
 	case d.Call == state.CallDismissed:
 		f.Print = source.Print(k.Tree.Text(f.File), Lines(f))
-		d.Print = f.Print
+		d.Print, d.Owner = f.Print, owner(f, k.Tree.Text(f.File))
 	case removal(&d):
 		d.Removed = append(d.Removed, k.removed(f)...)
 		if len(d.Removed) == 0 && d.By != state.ByLinter {

@@ -34,7 +34,7 @@ func (m *mover) follow(f *state.Finding) {
 	if (edited || f.Absent) && !m.at(f, f.File) {
 		homes := f.Former
 		if !f.Absent { // it has only now gone missing
-			homes = slices.Concat(homes, m.candidates(f.File))
+			homes = slices.Concat(homes, slices.DeleteFunc(m.candidates(f.File), func(file string) bool { return !m.arrived(f, file) }))
 		}
 		if i := slices.IndexFunc(homes, func(file string) bool { return file != f.File && m.holdsFunction(f, file) }); i >= 0 {
 			m.relocate(f, homes[i], nil)
@@ -114,6 +114,16 @@ func (m *mover) within(f *state.Finding) source.Range {
 func (m *mover) at(f *state.Finding, file string) bool {
 	_, ok := source.Find(m.tree.Text(file), f.Print, f.Line)
 	return ok
+}
+
+// arrived reports whether a file has f's lines more often than at its last review. What stood there before is not f.
+func (m *mover) arrived(f *state.Finding, file string) bool {
+	now := source.Count(m.tree.Text(file), f.Print)
+	if reviews := m.state.Coverage[file]; now > 0 && len(reviews) > 0 {
+		old, _ := m.tree.Old(reviews[len(reviews)-1].Version)
+		return now > source.Count(old, f.Print)
+	}
+	return now > 0
 }
 
 func (m *mover) holdsFunction(f *state.Finding, file string) bool {

@@ -3,7 +3,6 @@ package track
 import (
 	"slices"
 
-	"github.com/bugbot/bugbot/internal/source"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -82,7 +81,7 @@ func (k *Tracker) Holding(f *state.Finding) *state.Decision {
 			reopened = true
 		case reopened && d.Call != state.CallReal:
 		case d.Call == state.CallDismissed:
-			if f.Absent || d.Print == source.Print(k.Tree.Text(f.File), Lines(f)) {
+			if f.Absent || dismissed(f, d, k.Tree.Text(f.File)) {
 				return d
 			}
 		case holding == nil && k.holds(f, d):

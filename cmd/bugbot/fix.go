@@ -24,6 +24,11 @@ func runFixFlags() []cli.Flag {
 	}
 }
 
+// neverFixesFlag lets a script pass the same flags to `run` and to a command that only reads.
+func neverFixesFlag() cli.Flag {
+	return toggle(forReview, "no-fix", "leave the code alone, as this command always does")
+}
+
 func maxFixesFlag() cli.Flag {
 	return text(forFixing, "max-fixes", "take up at most `N` findings (default: 20)")
 }

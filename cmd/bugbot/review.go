@@ -27,7 +27,10 @@ Examples:
   bugbot review --recipe deep --base origin/main
   bugbot review --recipe referee internal/store`,
 		Flags: flags(
-			[]cli.Flag{text(forReview, "recipe", "review by `NAME`: lite (default), deep, referee or collab"), allowEmptyFlag()},
+			[]cli.Flag{
+				text(forReview, "recipe", "review by `NAME`: lite (default), deep, referee or collab"), allowEmptyFlag(), neverFixesFlag(),
+				texts(forReview, "test", "say by which `CMD` a later check is to judge the tests; a review runs none"),
+			},
 			scopeFlags(), agentFlags(), fileFlags(),
 		),
 		Action: func(c *cli.Context) error {

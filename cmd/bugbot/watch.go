@@ -28,7 +28,7 @@ Examples:
   bugbot watch
   bugbot watch --quiet-period 20s --max-sessions 10
   bugbot watch --plain`,
-		Flags: flags(watchFlags(), fileFlags()),
+		Flags: flags(watchFlags(), []cli.Flag{neverFixesFlag()}, fileFlags()),
 		Action: func(c *cli.Context) error {
 			o, w, err := watchOptions(c)
 			if err != nil {

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
 	"strings"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
@@ -38,10 +39,16 @@ type reply struct {
 	damage     error    // why some part that may be an answer cannot be read
 }
 
+// narrowMember matches the start of a JSON object in an encoding of single bytes.
+var narrowMember = regexp.MustCompile(`\{\s*"\w{4}`)
+
 // read sorts text. It fails only when there is nothing to sort.
 func read(text, key string) (*reply, error) {
 	if len(text) > agent.MaxAnswer {
 		return nil, errTooLong
+	}
+	if wide := strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff"); wide && narrowMember.MatchString(text) {
+		return nil, errors.New("the answer mixes UTF-16 and UTF-8") // read as either, the other part would pass for chatter
 	}
 	text = strings.TrimSpace(string(source.Normalize([]byte(text))))
 	if text == "" {

@@ -47,7 +47,7 @@ func (r rig) run(b *testing.B, wantExit int, args ...string) cost {
 		b.Fatal(err)
 	}
 	// Until it is reaped, /proc tells the time of a process apart from that of its children.
-	for unix.Waitid(unix.P_PID, cmd.Process.Pid, nil, unix.WEXITED|unix.WNOWAIT, nil) == unix.EINTR { //nolint:errorlint // a bare errno
+	for unix.Waitid(unix.P_PID, cmd.Process.Pid, nil, unix.WEXITED|unix.WNOWAIT, nil) == unix.EINTR {
 		continue
 	}
 	c := cost{wall: time.Since(start)}

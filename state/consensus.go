@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // Severity is how much harm a bug does. The values sort from least to most.
@@ -88,13 +89,15 @@ func WorstFirst(a, b *Finding) int {
 		}
 		return 1
 	}
-	if c := cmp.Compare(b.Priority.Rank(), a.Priority.Rank()); c != 0 {
-		return c
+	if a.Priority != b.Priority {
+		return b.Priority.Rank() - a.Priority.Rank()
 	}
-	return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(b.Hits, a.Hits), byPlace(a, b))
+	return cmp.Or(strings.Compare(string(b.Severity), string(a.Severity)), b.Hits-a.Hits, byPlace(a, b))
 }
 
 func byPlace(a, b *Finding) int {
-	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line),
-		cmp.Compare(len(a.key), len(b.key)), cmp.Compare(a.key, b.key))
+	if c := strings.Compare(a.File, b.File); c != 0 {
+		return c
+	}
+	return cmp.Or(a.Line-b.Line, len(a.key)-len(b.key), strings.Compare(a.key, b.key))
 }

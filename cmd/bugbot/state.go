@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -60,7 +59,6 @@ func inspect(c *cli.Context) (*bugbot.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	debug.SetGCPercent(400) // nearly all that is allocated is the state itself, so collecting frees little
 	return bugbot.Check(c.Context, o)
 }
 

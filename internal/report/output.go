@@ -26,7 +26,7 @@ func MayReplace(ctx context.Context, name string) error {
 	rel, inside := config.Inside(root, abs)
 	file, err := os.Open(name)
 	if !inside || err != nil {
-		return nil //nolint:nilerr // there is nothing to lose, or the write will say what is wrong
+		return nil // there is nothing to lose, or the write will say what is wrong
 	}
 	defer file.Close()
 	head := make([]byte, filekind.HeadSize)

@@ -23,7 +23,7 @@ test:
 test-agents:
 	.ci/install-agents
 	go mod download
-	PATH="$(CURDIR)/.tools/bin:$$PATH" BUGBOT_TEST_TOOLS=1 go test -tags agents ./internal/agents/...
+	PATH="$(CURDIR)/.tools/bin:$$PATH" BUGBOT_TEST_TOOLS=1 go test -tags agents ./internal/agent/backend/... ./internal/testutil/e2e
 
 lint:
 	golangci-lint run --allow-parallel-runners --build-tags agents ./...
@@ -34,7 +34,7 @@ bench:
 # Kills 500 runs at random moments, and plays 500 random histories against a model of the gates.
 soak:
 	BUGBOT_SOAK=500 go test -v -timeout 120m -run 'TestKilledAtAnyMoment' ./cmd/bugbot
-	BUGBOT_SOAK=500 go test -timeout 120m ./internal/track
+	BUGBOT_SOAK=500 go test -timeout 120m ./internal/stage/verdict/track
 
 # Fuzzes each parser for FUZZTIME.
 FUZZTIME = 2m
@@ -44,4 +44,4 @@ fuzz:
 
 # Rewrites bugbot-state.example.json from a fresh run.
 example:
-	go test ./internal/stateexample -update
+	go test ./internal/testutil/stateexample -update

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -33,7 +33,7 @@ func Baseline(ctx context.Context, o Options, reason string) (dismissed []*state
 		ps.tracker.Sync(s)
 		for _, f := range s.Sorted() {
 			if f.Live() && (p.bare() || ps.counts(f)) {
-				ps.tracker.Decide(f, state.Decision{By: state.ByPerson, Call: state.CallDismissed, Reason: words.Stored(reason, "")})
+				ps.tracker.Decide(f, state.Decision{By: state.ByPerson, Call: state.CallDismissed, Reason: text.Stored(reason, "")})
 				dismissed = append(dismissed, f)
 			}
 		}

@@ -6,13 +6,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bugbot/bugbot/internal/intake"
-	"github.com/bugbot/bugbot/internal/patch"
-	"github.com/bugbot/bugbot/internal/replay"
-	"github.com/bugbot/bugbot/internal/session"
-	"github.com/bugbot/bugbot/internal/transcript"
-	"github.com/bugbot/bugbot/internal/words"
-	"github.com/bugbot/bugbot/internal/workspace"
+	"github.com/bugbot/bugbot/internal/agent/backend/replay"
+	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/agent/transcript"
+	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/repo/patch"
+	"github.com/bugbot/bugbot/internal/repo/workspace"
+	"github.com/bugbot/bugbot/internal/stage/merge"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -35,7 +35,7 @@ func (p *project) begin(ctx context.Context) (_ *run, err error) {
 		return nil, err
 	}
 	if len(restored) > 0 {
-		r.notef("took back a patch that a crash had cut short: %s", words.List(restored, 3))
+		r.notef("took back a patch that a crash had cut short: %s", text.List(restored, 3))
 	}
 	r.store = state.NewStore(p.statePath, r.resync)
 	view, err := r.open(ctx)
@@ -86,7 +86,7 @@ func (r *run) start(ps *pass) error {
 	return err
 }
 
-func (r *run) recorder() (func(session.Held, *state.State) error, error) {
+func (r *run) recorder() (func(session.Completed, *state.State) error, error) {
 	if r.Record == "" {
 		return nil, nil
 	}
@@ -142,13 +142,13 @@ func (r *run) current() *pass { return r.pass.Load() }
 
 // adopt makes p the current pass, and syncs the state with it after doing first.
 func (r *run) adopt(p *pass, first func(*state.State)) error {
-	var reopened []intake.Change
+	var reopened []merge.Change
 	var standing Event
 	err := r.store.Update(func(s *state.State) {
 		r.pass.Store(p)
 		first(s)
 		for _, f := range p.tracker.Sync(s) {
-			reopened = append(reopened, intake.Change{Finding: f.Clone()})
+			reopened = append(reopened, merge.Change{Finding: f.Clone()})
 		}
 		p.adoptFixes(s)
 		standing = p.midway(s)

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
-	"github.com/bugbot/bugbot/internal/testenv"
+	"github.com/bugbot/bugbot/internal/testutil/testenv"
 	"github.com/bugbot/bugbot/state"
 )
 

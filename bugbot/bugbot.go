@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
-	"github.com/bugbot/bugbot/internal/agents"
+	"github.com/bugbot/bugbot/internal/agent/backend"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -115,7 +115,7 @@ type Options struct {
 
 // NewAgent returns the agent that a value of --agent names, such as "claude" or "cmd:./review.sh".
 // For "" it returns the first one installed. It returns nil for "none", and for "" if none is installed.
-func NewAgent(spec string) (agent.Agent, error) { return agents.New(spec) }
+func NewAgent(spec string) (agent.Agent, error) { return backend.New(spec) }
 
 // A Command names the function that a plan or a result is of.
 type Command string

@@ -8,7 +8,7 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/bugbot/agent"
-	"github.com/bugbot/bugbot/internal/fakeagent"
+	"github.com/bugbot/bugbot/internal/testutil/fakeagent"
 	"github.com/bugbot/bugbot/state"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
-	"github.com/bugbot/bugbot/internal/session"
+	"github.com/bugbot/bugbot/internal/agent/session"
 )
 
 // cast returns who takes which role: the run's agents first, then those with a role of their own.

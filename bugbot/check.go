@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/bugbot/bugbot/internal/workspace"
+	"github.com/bugbot/bugbot/internal/repo/workspace"
 	"github.com/bugbot/bugbot/state"
 )
 

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bugbot/bugbot/internal/userdirs"
-	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/base/userdirs"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -64,7 +64,7 @@ func decide(ctx context.Context, o Options, ref string, call state.Call, reason 
 		if err := decidable(decided, call); err != nil {
 			return nil, err
 		}
-		ps.tracker.Decide(decided, state.Decision{By: state.ByPerson, Call: call, Reason: words.Stored(strings.TrimSpace(reason), "")})
+		ps.tracker.Decide(decided, state.Decision{By: state.ByPerson, Call: call, Reason: text.Stored(strings.TrimSpace(reason), "")})
 		g := ps.gates(s)
 		if underWay == runUnderWay {
 			g.Unfinished = underWay

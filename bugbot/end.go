@@ -7,8 +7,8 @@ import (
 	"fmt"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
-	"github.com/bugbot/bugbot/internal/session"
-	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -18,7 +18,7 @@ func (r *run) end(ctx context.Context, cause error) (*Result, error) {
 	var result *Result
 	err := r.store.Update(func(s *state.State) {
 		g := p.gates(s)
-		g.Unfinished = session.Portable(r.why(ctx, cause, g), r.repo.Root)
+		g.Unfinished = session.ScrubPaths(r.why(ctx, cause, g), r.repo.Root)
 		s.SetGates(g)
 		if s.LastRun.Verdict = s.Verdict; s.Verdict == state.AllClean && (r.command == CommandReview || r.Shard.Of > 0) {
 			s.LastRun.Verdict = state.Incomplete // neither claims it
@@ -75,7 +75,7 @@ func (r *run) why(ctx context.Context, cause error, g state.Gates) string {
 	case stop != nil:
 		return stop.Error()
 	case r.unfinished == "" && len(failures) > 0:
-		return fmt.Sprintf("%s failed twice; the last: %v\nRun again to retry.", words.Count(len(failures), "session"), failures[len(failures)-1])
+		return fmt.Sprintf("%s failed twice; the last: %v\nRun again to retry.", text.Count(len(failures), "session"), failures[len(failures)-1])
 	}
 	return r.unfinished
 }

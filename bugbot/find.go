@@ -8,12 +8,12 @@ import (
 	"slices"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
-	"github.com/bugbot/bugbot/internal/answer"
-	"github.com/bugbot/bugbot/internal/batch"
-	"github.com/bugbot/bugbot/internal/intake"
-	"github.com/bugbot/bugbot/internal/prompt"
-	"github.com/bugbot/bugbot/internal/session"
-	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/internal/agent/answer"
+	"github.com/bugbot/bugbot/internal/agent/prompt"
+	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/stage/find/batch"
+	"github.com/bugbot/bugbot/internal/stage/merge"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -25,11 +25,11 @@ type finder struct {
 	iteration
 	rank      int
 	lints     []string
-	known     []string            // other finders' results; a session that is shown any earns no hit
-	piecemeal bool                // it may give its findings one at a time
-	single    bool                // ask for the one worst bug
-	credit    func(*state.State)  // records the coverage that a sound answer earns
-	found     func(intake.Change) // is told what each report did
+	known     []string           // other finders' results; a session that is shown any earns no hit
+	piecemeal bool               // it may give its findings one at a time
+	single    bool               // ask for the one worst bug
+	credit    func(*state.State) // records the coverage that a sound answer earns
+	found     func(merge.Change) // is told what each report did
 }
 
 // find returns the job for a finder.
@@ -64,10 +64,10 @@ func (r *run) find(p *pass, f finder) session.Job {
 			}
 			parsed, unusable := parse(a.Text)
 			reports, unsound := p.intake().Check(parsed, a.Dir, files)
-			origin := intake.Origin{Session: a.Session, Angle: f.angle.Name, Agent: a.Agent, Files: files, Told: len(f.known) > 0}
-			var changes []intake.Change
+			origin := merge.Origin{Session: a.Session, Angle: f.angle.Name, Agent: a.Agent, Files: files, Told: len(f.known) > 0}
+			var changes []merge.Change
 			return session.Reading{
-				Keep:    func(s *state.State) { changes = detach(p.intake().Merge(s, origin, reports)) },
+				Keep:    func(s *state.State) { changes = detach(p.intake().Add(s, origin, reports)) },
 				Credit:  f.credit,
 				Summary: func() string { return yield(len(reports), changes) },
 				After: func() {
@@ -83,7 +83,7 @@ func (r *run) find(p *pass, f finder) session.Job {
 	}
 }
 
-func yield(reports int, changes []intake.Change) string {
+func yield(reports int, changes []merge.Change) string {
 	if reports == 0 {
 		return "nothing found"
 	}
@@ -93,12 +93,12 @@ func yield(reports int, changes []intake.Change) string {
 			fresh++
 		}
 	}
-	return fmt.Sprintf("%s, %d new", words.Count(reports, "report"), fresh)
+	return fmt.Sprintf("%s, %d new", text.Count(reports, "report"), fresh)
 }
 
 // shuffle orders a page for one session. The order depends only on the seed, the
 // angle and the files, and so not on how sessions happen to be scheduled.
-func shuffle(page batch.Page, seed int64, angle string) batch.Page {
+func shuffle(page batch.Part, seed int64, angle string) batch.Part {
 	key := sha256.Sum256(fmt.Appendf(nil, "seed %d\nangle %q\nfiles %q\n", seed, angle, page.Files()))
 	page = slices.Clone(page)
 	rand.New(rand.NewChaCha8(key)).Shuffle(len(page), func(i, j int) { page[i], page[j] = page[j], page[i] })
@@ -116,7 +116,7 @@ func lintsByFile(s *state.State) map[string][]string {
 	return byFile
 }
 
-func lintsFor(byFile map[string][]string, page batch.Page) []string {
+func lintsFor(byFile map[string][]string, page batch.Part) []string {
 	var lints []string
 	for _, file := range page.Files() {
 		lints = append(lints, byFile[file]...)

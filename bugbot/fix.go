@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/bugbot/bugbot/internal/session"
+	"github.com/bugbot/bugbot/internal/agent/session"
 	"github.com/bugbot/bugbot/state"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/bugbot/agent"
-	"github.com/bugbot/bugbot/internal/fakeagent"
-	"github.com/bugbot/bugbot/internal/testenv"
+	"github.com/bugbot/bugbot/internal/testutil/fakeagent"
+	"github.com/bugbot/bugbot/internal/testutil/testenv"
 	"github.com/bugbot/bugbot/state"
 )
 

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/bugbot/bugbot/angles"
-	"github.com/bugbot/bugbot/internal/coverage"
-	"github.com/bugbot/bugbot/internal/regress"
-	"github.com/bugbot/bugbot/internal/words"
-	"github.com/bugbot/bugbot/internal/workspace"
+	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/repo/workspace"
+	"github.com/bugbot/bugbot/internal/stage/find/coverage"
+	"github.com/bugbot/bugbot/internal/stage/verdict/regress"
 	"github.com/bugbot/bugbot/state"
 	"github.com/bugbot/bugbot/triggers"
 )
@@ -29,10 +29,10 @@ func (p *pass) gates(s *state.State) state.Gates {
 	note(p.replay, "replayed answers")
 	note(g.Files == 0, "nothing to review")
 	note(p.Verify == VerifyNone, "findings not judged (--verify none)")
-	note(g.Angles.Rechecked > 0, words.Count(g.Angles.Rechecked, "changed line")+" covered by a recheck")
+	note(g.Angles.Rechecked > 0, text.Count(g.Angles.Rechecked, "changed line")+" covered by a recheck")
 	note(g.Tests.Status == state.TestsWaived, "tests waived (--test none)")
-	note(len(g.Tests.Flaky) > 0, "flaky: "+words.List(g.Tests.Flaky, 3))
-	note(len(p.selection.Skipped) > 0, "could not read "+words.List(p.selection.Skipped, 3))
+	note(len(g.Tests.Flaky) > 0, "flaky: "+text.List(g.Tests.Flaky, 3))
+	note(len(p.selection.Skipped) > 0, "could not read "+text.List(p.selection.Skipped, 3))
 	g.Notes = append(g.Notes, s.Prepass.Notes...)
 	return g
 }
@@ -62,7 +62,7 @@ func (p *pass) findingsGate(findings []*state.Finding) (g state.FindingsGate) {
 		{len(g.ForPerson), "waiting for a person"}, {len(g.ForJudge), "waiting for a judge"},
 	} {
 		if part.n > 0 {
-			parts = append(parts, words.Number(part.n)+" "+part.what)
+			parts = append(parts, text.Number(part.n)+" "+part.what)
 		}
 	}
 	if g.Pass, g.Detail = len(parts) == 0, strings.Join(parts, ", "); g.Pass {
@@ -71,7 +71,7 @@ func (p *pass) findingsGate(findings []*state.Finding) (g state.FindingsGate) {
 	return g
 }
 
-func (p *pass) coverageGates(needs []coverage.Need) (t state.TriggersGate, a state.AnglesGate) {
+func (p *pass) coverageGates(needs []coverage.Pending) (t state.TriggersGate, a state.AnglesGate) {
 	a = state.AnglesGate{Required: p.ledger.Minimum, TooLarge: p.selection.TooLarge}
 	var lacking, toRecheck, fruitful []string
 	var sets [][]string // the distinct sets of angles that files have had
@@ -84,7 +84,7 @@ func (p *pass) coverageGates(needs []coverage.Need) (t state.TriggersGate, a sta
 			used = n.Inherited
 		case n.Recheck > 0:
 			toRecheck, used = append(toRecheck, n.Path), nil
-		case n.Fruitful:
+		case n.StillFinding:
 			fruitful = append(fruitful, n.Path)
 		case !n.Done:
 			lacking = append(lacking, n.Path)
@@ -117,9 +117,9 @@ func (p *pass) coverageGates(needs []coverage.Need) (t state.TriggersGate, a sta
 	case len(sets) == 0:
 		t.Detail, a.Detail = "no file in scope", "no file in scope"
 	case len(a.TooLarge) > 0:
-		a.Detail = fmt.Sprintf("over the %d MiB limit for a source file: %s", workspace.MaxSource>>20, words.List(a.TooLarge, 3))
+		a.Detail = fmt.Sprintf("over the %d MiB limit for a source file: %s", workspace.MaxSource>>20, text.List(a.TooLarge, 3))
 	case len(lacking) > 0 && a.Done >= a.Required && len(categories) == 0 && t.Pass:
-		a.Detail += "; " + words.List(p.due(a.Used), 3) + " still due on " + someFiles(lacking)
+		a.Detail += "; " + text.List(p.due(a.Used), 3) + " still due on " + someFiles(lacking)
 	case len(lacking) > 0:
 		a.Detail += " on " + someFiles(lacking)
 	case len(toRecheck) > 0:
@@ -133,7 +133,7 @@ func (p *pass) coverageGates(needs []coverage.Need) (t state.TriggersGate, a sta
 		t.Detail += " on every file"
 	}
 	if len(t.Missing) > 0 && len(t.Missing) < all {
-		t.Detail += "; lacks " + words.List(t.Missing, all)
+		t.Detail += "; lacks " + text.List(t.Missing, all)
 	}
 	return t, a
 }
@@ -150,5 +150,5 @@ func someFiles(paths []string) string {
 	if len(paths) <= 2 {
 		return strings.Join(paths, " and ")
 	}
-	return words.Count(len(paths), "file")
+	return text.Count(len(paths), "file")
 }

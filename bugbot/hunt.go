@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/bugbot/bugbot/internal/batch"
-	"github.com/bugbot/bugbot/internal/intake"
-	"github.com/bugbot/bugbot/internal/session"
-	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/stage/find/batch"
+	"github.com/bugbot/bugbot/internal/stage/merge"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -73,7 +73,7 @@ func (r *run) hunt(ctx context.Context, rounds int) error {
 // Rounds take the pages of the scope in turn, and a new angle each time around.
 func (r *run) quarry(ctx context.Context) (id string, err error) {
 	p := r.current()
-	var pages []batch.Page
+	var pages []batch.Part
 	f := finder{single: true}
 	err = r.store.View(func(s *state.State) {
 		pages = p.pages()
@@ -81,7 +81,7 @@ func (r *run) quarry(ctx context.Context) (id string, err error) {
 		f.lints = lintsFor(lintsByFile(s), f.page)
 		for _, known := range p.inScope(s) {
 			if r.hunted(known.ID) || !known.Live() && !known.Absent && !known.LintOnly() && slices.Contains(f.page.Files(), known.File) {
-				f.known = append(f.known, fmt.Sprintf("%s: %s. %s", known.Key(), known.Title, words.Line(known.Description)))
+				f.known = append(f.known, fmt.Sprintf("%s: %s. %s", known.Key(), known.Title, text.Line(known.Description)))
 			}
 		}
 	})
@@ -91,7 +91,7 @@ func (r *run) quarry(ctx context.Context) (id string, err error) {
 	order := p.catalogue.Order(nil, nil)
 	f.angle = order[(r.huntRound-1)/len(pages)%len(order)]
 	var found []*state.Finding
-	f.found = func(c intake.Change) {
+	f.found = func(c merge.Change) {
 		if c.Finding.Live() && !r.hunted(c.Finding.ID) {
 			found = append(found, c.Finding)
 		}

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 
-	"github.com/bugbot/bugbot/internal/patch"
-	"github.com/bugbot/bugbot/internal/source"
-	"github.com/bugbot/bugbot/internal/track"
-	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/repo/patch"
+	"github.com/bugbot/bugbot/internal/repo/source"
+	"github.com/bugbot/bugbot/internal/stage/verdict/track"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -32,7 +32,7 @@ func (m *mending) land(ctx context.Context, fix patch.Fix, a state.Attempt, acce
 	if a.Patch, err = m.shelf.Save(fix); err != nil {
 		return result, err
 	}
-	a.Diff = words.Clip(words.Scrubbed(fix.Code.Diff()+fix.Test.Diff(), ""), maxDiff)
+	a.Diff = text.Clip(text.Scrubbed(fix.Code.Diff()+fix.Test.Diff(), ""), maxDiff)
 	if err := cmp.Or(m.note(a), m.store.Flush()); err != nil {
 		return result, err
 	}
@@ -167,7 +167,7 @@ func Undo(ctx context.Context, o Options, ref string) (undone *state.Finding, pa
 	return undone, paths, err
 }
 
-func takeBack(shelf *patch.Shelf, f *state.Finding) ([]string, error) {
+func takeBack(shelf *patch.Store, f *state.Finding) ([]string, error) {
 	a := lastVerified(f)
 	if a == nil || !a.Applied || a.Undone {
 		return nil, fmt.Errorf("%s has no fix of bugbot's in the tree\nList those that have with `bugbot state --status fixed`.", f.ID)

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bugbot/bugbot/internal/intake"
-	"github.com/bugbot/bugbot/internal/source"
-	"github.com/bugbot/bugbot/internal/userdirs"
-	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/base/userdirs"
+	"github.com/bugbot/bugbot/internal/repo/source"
+	"github.com/bugbot/bugbot/internal/stage/merge"
 	"github.com/bugbot/bugbot/prepass"
 	"github.com/bugbot/bugbot/state"
 )
@@ -75,10 +75,10 @@ func (r *run) lint(ctx context.Context, p *pass, files []string) (broken []prepa
 	if len(result.Broken) > 0 {
 		record.Key = ""
 	}
-	var changes []intake.Change
+	var changes []merge.Change
 	err = r.store.Update(func(s *state.State) {
 		s.Prepass = record
-		changes = detach(p.intake().Lint(s, result, intake.LintRules{Severities: r.config.Severities, InScope: p.changedLine()}))
+		changes = detach(p.intake().Lint(s, result, merge.LintRules{Severities: r.config.Severities, InScope: p.changedLine()}))
 	})
 	slices.Sort(ran)
 	for _, name := range slices.Compact(ran) {
@@ -123,7 +123,7 @@ func doesNotCompile(broken []prepass.Finding) string {
 	var b strings.Builder
 	b.WriteString("the code does not compile")
 	for _, e := range broken[:min(len(broken), 5)] {
-		fmt.Fprintf(&b, "\n  %s:%d: %s", words.Line(e.File), e.Line, words.Line(e.Message))
+		fmt.Fprintf(&b, "\n  %s:%d: %s", text.Line(e.File), e.Line, text.Line(e.Message))
 	}
 	return b.String() + "\nFix that first, or pass --no-prepass to review it as it is."
 }

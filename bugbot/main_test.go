@@ -5,7 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/bugbot/bugbot/internal/testenv"
+	"github.com/bugbot/bugbot/internal/testutil/testenv"
 )
 
 // TestMain keeps the example, which cannot set its own environment, out of the user's folders.

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/bugbot/bugbot/internal/intake"
-	"github.com/bugbot/bugbot/internal/judge"
-	"github.com/bugbot/bugbot/internal/patch"
-	"github.com/bugbot/bugbot/internal/prompt"
-	"github.com/bugbot/bugbot/internal/proof"
-	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/internal/agent/prompt"
+	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/repo/patch"
+	"github.com/bugbot/bugbot/internal/stage/fix/proof"
+	"github.com/bugbot/bugbot/internal/stage/judge"
+	"github.com/bugbot/bugbot/internal/stage/merge"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -27,7 +27,7 @@ type mending struct {
 	*run
 	id      string
 	finding *state.Finding // a copy, as of the start of the try
-	brief   prompt.Repair
+	brief   prompt.Fix
 	proof   *proof.Proof // from an earlier try, if only its fix was at fault
 }
 
@@ -94,7 +94,7 @@ func (m *mending) takeUp(ctx context.Context, seemsGone bool) (tries int, err er
 	p := m.current()
 	bench := m.newBench(p, seemsGone)
 	if m.Verify != VerifyNone {
-		err := bench.Judge(ctx, func(f *state.Finding) bool {
+		err := bench.Run(ctx, func(f *state.Finding) bool {
 			a := lastVerified(f)
 			kept := a != nil && !a.Applied // its test tells, with no session, whether the bug is still there
 			return f.ID == m.id && (f.Changed && (!kept || seemsGone) || seemsGone && f.Tree != p.tree.ID)
@@ -113,7 +113,7 @@ func (m *mending) takeUp(ctx context.Context, seemsGone bool) (tries int, err er
 	if err != nil || f == nil {
 		return 0, err
 	}
-	m.brief = prompt.Repair{Claim: judge.Claim(f), Files: bench.Exhibits(f), Conventions: p.conventions().For([]string{f.File})}
+	m.brief = prompt.Fix{Claim: judge.Claim(f), Files: bench.CitedCode(f), Conventions: p.conventions().For([]string{f.File})}
 	m.brief.Claim.Changed = false
 	for _, d := range f.Decisions {
 		if d.Binding() && d.Suggestion != "" {
@@ -199,7 +199,7 @@ func (m *mending) confirm(p proof.Proof) error {
 	m.step("FAIL before the fix: " + p.Before.Command)
 	m.code.RLock()
 	defer m.code.RUnlock()
-	var change intake.Change
+	var change merge.Change
 	err := m.store.Update(func(s *state.State) {
 		k := m.current().tracker
 		if f := s.Lookup(m.id); f != nil && f.Live() && !f.Confirmed && !f.Changed {
@@ -221,7 +221,7 @@ func (m *mending) step(message string) {
 // note adds an attempt to the finding's record.
 func (m *mending) note(a state.Attempt) error {
 	a.Time, a.Replay, a.Code = time.Now().UTC().Truncate(time.Second), m.replay, m.finding.Code
-	a.Reason = words.Stored(a.Reason, m.repo.Root)
+	a.Reason = text.Stored(a.Reason, m.repo.Root)
 	return m.store.Update(func(s *state.State) {
 		if f := s.Lookup(m.id); f != nil {
 			f.Attempts = append(slices.DeleteFunc(f.Attempts, func(old state.Attempt) bool {

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/bugbot/bugbot/internal/coverage"
-	"github.com/bugbot/bugbot/internal/regress"
-	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/stage/find/coverage"
+	"github.com/bugbot/bugbot/internal/stage/verdict/regress"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -37,7 +37,7 @@ func Merge(ctx context.Context, o Options, files ...string) (result *Result, err
 			return nil, fmt.Errorf("there is no state to merge at %s\nName the files that the shards wrote with --state.", files[i])
 		}
 		if others[i], err = state.Load(name); err != nil {
-			return nil, fmt.Errorf("%s\nNothing was merged. Leave that file out, or run its shard again.", words.FirstLine(err.Error()))
+			return nil, fmt.Errorf("%s\nNothing was merged. Leave that file out, or run its shard again.", text.FirstLine(err.Error()))
 		}
 	}
 	unlock, err := state.Lock(p.statePath)
@@ -116,7 +116,7 @@ func (p *pass) merge(s *state.State, others []*state.State) {
 	p.tracker.Sync(s)
 
 	// Whether a file is due further angles depends on what all of them found, which no shard knew.
-	var complete []coverage.Need
+	var complete []coverage.Pending
 	for _, t := range p.targets {
 		for _, n := range open[t.Path] {
 			if n.Used = p.ledger.Used(s, n); p.ledger.Complete(n.Used) {
@@ -126,20 +126,20 @@ func (p *pass) merge(s *state.State, others []*state.State) {
 		}
 	}
 	for _, b := range p.pack(complete) {
-		p.conclude(s, work{Batch: b}, p.fit(p.home()[b.Needs[0].Path]))
+		p.conclude(s, work{Batch: b}, p.fit(p.home()[b.Pending[0].Path]))
 	}
 }
 
 // unconcluded returns what each state needs of the files on which none of them has enough angles.
-func (p *pass) unconcluded(states []*state.State) map[string][]coverage.Need {
-	open := map[string][]coverage.Need{}
+func (p *pass) unconcluded(states []*state.State) map[string][]coverage.Pending {
+	open := map[string][]coverage.Pending{}
 	for _, s := range states {
 		for _, n := range p.needs(s) {
-			if !n.Fruitful {
+			if !n.StillFinding {
 				open[n.Path] = append(open[n.Path], n)
 			}
 		}
 	}
-	maps.DeleteFunc(open, func(_ string, needs []coverage.Need) bool { return len(needs) < len(states) })
+	maps.DeleteFunc(open, func(_ string, needs []coverage.Pending) bool { return len(needs) < len(states) })
 	return open
 }

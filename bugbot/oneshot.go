@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/bugbot/bugbot/internal/agents"
+	"github.com/bugbot/bugbot/internal/agent/backend"
 	"github.com/bugbot/bugbot/state"
 )
 
-const noAgent = "no agent is connected\n" + agents.HowToConnect
+const noAgent = "no agent is connected\n" + backend.HowToConnect
 
 // oneShot runs a command that has one plan and gives no ALL_CLEAN. If conclude is not nil, it has the last word on the result.
 func oneShot(ctx context.Context, o Options, command Command,

@@ -9,16 +9,16 @@ import (
 	"unicode/utf8"
 
 	"github.com/bugbot/bugbot/angles"
-	"github.com/bugbot/bugbot/internal/batch"
+	"github.com/bugbot/bugbot/internal/agent/prompt"
 	"github.com/bugbot/bugbot/internal/config"
-	"github.com/bugbot/bugbot/internal/coverage"
-	"github.com/bugbot/bugbot/internal/evidence"
-	"github.com/bugbot/bugbot/internal/intake"
-	"github.com/bugbot/bugbot/internal/prompt"
-	"github.com/bugbot/bugbot/internal/regress"
-	"github.com/bugbot/bugbot/internal/track"
-	"github.com/bugbot/bugbot/internal/tree"
-	"github.com/bugbot/bugbot/internal/workspace"
+	"github.com/bugbot/bugbot/internal/repo/tree"
+	"github.com/bugbot/bugbot/internal/repo/workspace"
+	"github.com/bugbot/bugbot/internal/stage/find/batch"
+	"github.com/bugbot/bugbot/internal/stage/find/coverage"
+	"github.com/bugbot/bugbot/internal/stage/merge"
+	"github.com/bugbot/bugbot/internal/stage/merge/evidence"
+	"github.com/bugbot/bugbot/internal/stage/verdict/regress"
+	"github.com/bugbot/bugbot/internal/stage/verdict/track"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -30,10 +30,10 @@ type pass struct {
 	targets   []workspace.Target // those whose text needs a review
 	tree      *tree.Tree
 	tracker   *track.Tracker
-	ledger    *coverage.Ledger
+	ledger    *coverage.Coverage
 	suite     regress.Suite
 
-	intake      func() *intake.Intake
+	intake      func() *merge.Merger
 	conventions func() prompt.Conventions
 	home        func() map[string]batch.Batch
 	changedLine func() func(file string, line int) bool
@@ -63,7 +63,7 @@ func (p *project) newPass(view *workspace.View) (*pass, error) {
 		project: p, view: view, selection: selection, tree: t,
 		targets: slices.DeleteFunc(slices.Clone(selection.Targets), func(t workspace.Target) bool { return t.Version == t.BaseVersion }),
 		tracker: &track.Tracker{Tree: t, Replay: p.replay, Unjudged: p.Verify == VerifyNone},
-		ledger: &coverage.Ledger{
+		ledger: &coverage.Coverage{
 			Catalogue: p.catalogue, Minimum: max(angles.Required, p.config.MinAngles), Strict: p.Strict, Replay: p.replay,
 		},
 		conventions: sync.OnceValue(func() prompt.Conventions { return prompt.ReadConventions(cmp.Or(p.trusted, view.Snapshot)) }),
@@ -72,8 +72,8 @@ func (p *project) newPass(view *workspace.View) (*pass, error) {
 		ps.tracker.Base = cmp.Or(view.BaseCommit, "nothing")
 	}
 	ps.changedLine, ps.home = sync.OnceValue(ps.changedLines), sync.OnceValue(ps.homes)
-	ps.intake = sync.OnceValue(func() *intake.Intake {
-		return &intake.Intake{Tracker: ps.tracker, Checker: evidence.New(t.Paths(), t.Lines)}
+	ps.intake = sync.OnceValue(func() *merge.Merger {
+		return &merge.Merger{Tracker: ps.tracker, Checker: evidence.New(t.Paths(), t.Lines)}
 	})
 	ps.suite, err = ps.newSuite()
 	return ps, err

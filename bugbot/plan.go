@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/bugbot/bugbot/angles"
-	"github.com/bugbot/bugbot/internal/batch"
-	"github.com/bugbot/bugbot/internal/coverage"
-	"github.com/bugbot/bugbot/internal/judge"
+	"github.com/bugbot/bugbot/internal/stage/find/batch"
+	"github.com/bugbot/bugbot/internal/stage/find/coverage"
+	"github.com/bugbot/bugbot/internal/stage/judge"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -64,7 +64,7 @@ func (p *pass) plan(s *state.State, round int) (Plan, []work) {
 }
 
 // planFor plans the finding that some needs call for, and the judging of the chosen findings.
-func (p *pass) planFor(s *state.State, round int, needs []coverage.Need, chosen func(*state.Finding) bool) (Plan, []work) {
+func (p *pass) planFor(s *state.State, round int, needs []coverage.Pending, chosen func(*state.Finding) bool) (Plan, []work) {
 	plan := p.outline(round)
 	if plan.NoFix == "" {
 		plan.ToFix = p.MaxFixes
@@ -72,8 +72,8 @@ func (p *pass) planFor(s *state.State, round int, needs []coverage.Need, chosen 
 	var works []work
 	for _, b := range p.pack(needs) {
 		w := work{b, len(p.unseen(s, b, p.dueOn(b, nil)))}
-		planned := PlannedBatch{Lines: b.Lines(), Sessions: w.sessions, Recheck: b.Needs[0].Recheck > 0}
-		for _, n := range b.Needs {
+		planned := PlannedBatch{Lines: b.Lines(), Sessions: w.sessions, Recheck: b.Pending[0].Recheck > 0}
+		for _, n := range b.Pending {
 			planned.Files = append(planned.Files, n.Path)
 			plan.Rechecked += n.Recheck
 		}
@@ -99,24 +99,24 @@ func (p *pass) planFor(s *state.State, round int, needs []coverage.Need, chosen 
 }
 
 // needs returns the files that are due some angle.
-func (p *pass) needs(s *state.State) []coverage.Need {
+func (p *pass) needs(s *state.State) []coverage.Pending {
 	if len(p.Angles) == 0 {
-		return slices.DeleteFunc(p.ledger.Assess(s, p.tree, p.targets), func(n coverage.Need) bool { return n.Done })
+		return slices.DeleteFunc(p.ledger.Assess(s, p.tree, p.targets), func(n coverage.Pending) bool { return n.Done })
 	}
-	return slices.DeleteFunc(p.ledger.Direct(s, p.targets), func(n coverage.Need) bool {
+	return slices.DeleteFunc(p.ledger.Direct(s, p.targets), func(n coverage.Pending) bool {
 		return !slices.ContainsFunc(p.Angles, func(name string) bool { return !slices.Contains(n.Used, name) })
 	})
 }
 
 // nextAngles returns the angles that a file is due, in order.
-func (p *pass) nextAngles(n coverage.Need, fit angles.Fit) []angles.Angle {
+func (p *pass) nextAngles(n coverage.Pending, fit angles.Fit) []angles.Angle {
 	order := p.catalogue.Order(n.Used, fit)
 	switch {
 	case len(p.Angles) > 0:
 		return slices.DeleteFunc(order, func(a angles.Angle) bool { return !slices.Contains(p.Angles, a.Name) })
 	case n.Recheck > 0:
 		return order[:coverage.RecheckAngles-len(n.Used)]
-	case n.Fruitful:
+	case n.StillFinding:
 		return order[:min(1, len(order))]
 	}
 	return p.catalogue.Plan(n.Used, fit, p.ledger.Minimum)
@@ -125,15 +125,15 @@ func (p *pass) nextAngles(n coverage.Need, fit angles.Fit) []angles.Angle {
 // An iteration is one find session: an angle on a page.
 type iteration struct {
 	angle angles.Angle
-	page  batch.Page
+	page  batch.Part
 }
 
 // unseen returns the iterations that these angles take on a batch, less those of a split file that are done.
 func (p *pass) unseen(s *state.State, b batch.Batch, due []angles.Angle) []iteration {
 	var its []iteration
 	for _, a := range due {
-		for _, page := range b.Pages {
-			if len(b.Pages) == 1 || !p.ledger.Seen(s, page[0].Need, a.Name, page[0].Part) {
+		for _, page := range b.Parts {
+			if len(b.Parts) == 1 || !p.ledger.Seen(s, page[0].Pending, a.Name, page[0].Range) {
 				its = append(its, iteration{a, page})
 			}
 		}
@@ -143,8 +143,8 @@ func (p *pass) unseen(s *state.State, b batch.Batch, due []angles.Angle) []itera
 
 // fit weighs the angles by what a batch's files hold.
 func (p *pass) fit(b batch.Batch) angles.Fit {
-	texts := make([][]string, len(b.Needs))
-	for i, n := range b.Needs {
+	texts := make([][]string, len(b.Pending))
+	for i, n := range b.Pending {
 		texts[i] = p.tree.Text(n.Path)
 	}
 	return angles.FitOf(texts...)
@@ -152,21 +152,21 @@ func (p *pass) fit(b batch.Batch) angles.Fit {
 
 // freshBatches packs the whole scope, whatever reviews it has had.
 func (p *pass) freshBatches() []batch.Batch {
-	needs := make([]coverage.Need, len(p.targets))
+	needs := make([]coverage.Pending, len(p.targets))
 	for i, t := range p.targets {
-		needs[i] = coverage.Need{Path: t.Path, Version: t.Version, Base: t.BaseVersion, BasePath: t.BasePath}
+		needs[i] = coverage.Pending{Path: t.Path, Version: t.Version, Base: t.BaseVersion, BasePath: t.BasePath}
 	}
 	return p.pack(needs)
 }
 
-func (p *pass) pack(needs []coverage.Need) []batch.Batch {
+func (p *pass) pack(needs []coverage.Pending) []batch.Batch {
 	return batch.Pack(p.tree, needs, cmp.Or(p.config.BatchLines, batch.DefaultLines))
 }
 
 // pages returns the whole scope as finders are shown it.
-func (p *pass) pages() (pages []batch.Page) {
+func (p *pass) pages() (pages []batch.Part) {
 	for _, b := range p.freshBatches() {
-		pages = append(pages, b.Pages...)
+		pages = append(pages, b.Parts...)
 	}
 	return pages
 }

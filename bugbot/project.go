@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"github.com/bugbot/bugbot/angles"
+	"github.com/bugbot/bugbot/internal/base/suggest"
 	"github.com/bugbot/bugbot/internal/config"
-	"github.com/bugbot/bugbot/internal/regress"
-	"github.com/bugbot/bugbot/internal/suggest"
-	"github.com/bugbot/bugbot/internal/workspace"
+	"github.com/bugbot/bugbot/internal/repo/workspace"
+	"github.com/bugbot/bugbot/internal/stage/verdict/regress"
 	"github.com/bugbot/bugbot/state"
 )
 

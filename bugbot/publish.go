@@ -6,10 +6,10 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/bugbot/bugbot/internal/github"
-	"github.com/bugbot/bugbot/internal/publish"
-	"github.com/bugbot/bugbot/internal/session"
-	"github.com/bugbot/bugbot/internal/workspace/git"
+	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/forge/github"
+	"github.com/bugbot/bugbot/internal/repo/git"
+	"github.com/bugbot/bugbot/internal/stage/publish"
 	"github.com/bugbot/bugbot/state"
 )
 

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/bugbot/bugbot/internal/batch"
-	"github.com/bugbot/bugbot/internal/intake"
-	"github.com/bugbot/bugbot/internal/judge"
-	"github.com/bugbot/bugbot/internal/session"
-	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/stage/find/batch"
+	"github.com/bugbot/bugbot/internal/stage/judge"
+	"github.com/bugbot/bugbot/internal/stage/merge"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -129,8 +129,8 @@ func (p *pass) nothingToReview() string {
 type tasting struct {
 	*run
 	pass  *pass
-	pages []batch.Page
-	bench *judge.Bench
+	pages []batch.Part
+	bench *judge.Judge
 	lints map[string][]string
 	cause error // what cut it short
 
@@ -164,7 +164,7 @@ func (t *tasting) taste(ctx context.Context, m method) error {
 	}
 	t.bench = t.newBench(t.pass, false)
 	t.bench.Minor = true
-	t.bench.Report = func(c intake.Change) {
+	t.bench.Report = func(c merge.Change) {
 		merged := len(c.Finding.Aliases) > len(c.Before.Aliases) // which brings old decisions along
 		if !merged && len(c.Finding.Decisions) > len(c.Before.Decisions) {
 			t.mu.Lock()
@@ -198,7 +198,7 @@ func (t *tasting) ours(f *state.Finding) bool {
 func (t *tasting) seek(f finder) (job session.Job, fruitful func() bool) {
 	fresh := false
 	f.lints = lintsFor(t.lints, f.page)
-	f.found = func(c intake.Change) {
+	f.found = func(c merge.Change) {
 		fresh = fresh || c.Finding.Live() && (c.Before == nil || c.Before.LintOnly())
 		t.mu.Lock()
 		defer t.mu.Unlock()
@@ -211,11 +211,11 @@ func (t *tasting) seek(f finder) (job session.Job, fruitful func() bool) {
 // fail notes a step that was given up on. It returns err if that should end the review.
 func (t *tasting) fail(step string, err error) error {
 	if err == nil || session.IsStop(err) || errors.Is(err, context.Canceled) {
-		return session.Gravest([]error{err})
+		return session.FirstFatal([]error{err})
 	}
-	failed := FailedStep{step, errors.Is(err, session.ErrTimedOut), session.Portable(err.Error(), t.repo.Root)}
+	failed := FailedStep{step, errors.Is(err, session.ErrTimedOut), session.ScrubPaths(err.Error(), t.repo.Root)}
 	if failed.TimedOut && t.report.Recipe == Collab {
-		failed.Reason = words.FirstLine(failed.Reason) // no --timeout raises the recipe's own limits
+		failed.Reason = text.FirstLine(failed.Reason) // no --timeout raises the recipe's own limits
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -300,7 +300,7 @@ func (t *tasting) notes(s *state.State) (notes []string) {
 		notes = append(notes, "replayed answers")
 	}
 	if unread := t.pass.selection.Skipped; len(unread) > 0 {
-		notes = append(notes, "could not read "+words.List(unread, 3))
+		notes = append(notes, "could not read "+text.List(unread, 3))
 	}
 	return append(notes, s.Prepass.Notes...)
 }

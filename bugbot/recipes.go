@@ -12,12 +12,12 @@ import (
 
 	"github.com/bugbot/bugbot/angles"
 	"github.com/bugbot/bugbot/bugbot/agent"
-	"github.com/bugbot/bugbot/internal/answer"
-	"github.com/bugbot/bugbot/internal/batch"
-	"github.com/bugbot/bugbot/internal/judge"
-	"github.com/bugbot/bugbot/internal/prompt"
-	"github.com/bugbot/bugbot/internal/session"
-	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/internal/agent/answer"
+	"github.com/bugbot/bugbot/internal/agent/prompt"
+	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/stage/find/batch"
+	"github.com/bugbot/bugbot/internal/stage/judge"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -54,7 +54,7 @@ func (t *tasting) voted(ctx context.Context, deeper bool) error {
 			matching.Lock()
 			err := t.bench.Match(ctx, t.ours)
 			matching.Unlock()
-			return cmp.Or(err, t.bench.Judge(ctx, func(f *state.Finding) bool { return serious(f) && len(f.Doubts) == 0 }))
+			return cmp.Or(err, t.bench.Run(ctx, func(f *state.Finding) bool { return serious(f) && len(f.Doubts) == 0 }))
 		})
 	}
 	change := t.pass.view.Base != nil
@@ -80,7 +80,7 @@ func (t *tasting) voted(ctx context.Context, deeper bool) error {
 	if err := g.Wait(); err != nil {
 		return err
 	}
-	if err := t.bench.Judge(ctx, t.ours); err != nil {
+	if err := t.bench.Run(ctx, t.ours); err != nil {
 		return err
 	}
 	confirmed, err := t.survivors(func(f *state.Finding) bool { return f.Confirmed })
@@ -92,7 +92,7 @@ func (t *tasting) voted(ctx context.Context, deeper bool) error {
 }
 
 // dig starts one analyst after another on a page, each told what is known, until three in a row find nothing new.
-func (t *tasting) dig(ctx context.Context, page batch.Page, rank int, vote func()) error {
+func (t *tasting) dig(ctx context.Context, page batch.Part, rank int, vote func()) error {
 	for n, dry := 3, 0; dry < dryAnalysts; n++ {
 		if n > maxAnalysts {
 			return t.fail("the analysis of "+page.Subject(), fmt.Errorf("new findings were still coming after %d analysts", maxAnalysts))
@@ -140,7 +140,7 @@ func (t *tasting) refereed(ctx context.Context) error {
 	if err := t.everyPage(ctx, finder{iteration: iteration{angle: prompt.Hunter()}}, 0); err != nil {
 		return err
 	}
-	return t.bench.Judge(ctx, t.ours)
+	return t.bench.Run(ctx, t.ours)
 }
 
 func (t *tasting) collab(ctx context.Context) error {
@@ -156,7 +156,7 @@ func (t *tasting) collab(ctx context.Context) error {
 	r.Critique = NoVerdict
 	err = t.pool.Do(ctx, t.bench.Consult(agent.Plan, findings, "", plannerLimit, func(a session.Answer) (string, error) {
 		plan, err := answer.ParsePlan(a.Text)
-		r.Plan = words.Scrubbed(plan, a.Dir)
+		r.Plan = text.Scrubbed(plan, a.Dir)
 		return "written", err
 	}))
 	if err != nil {
@@ -166,7 +166,7 @@ func (t *tasting) collab(ctx context.Context) error {
 	var critique answer.Critique
 	err = t.pool.Do(ctx, t.bench.Consult(agent.Critic, findings, r.Plan, criticLimit, func(a session.Answer) (summary string, err error) {
 		critique, err = answer.ParseCritique(a.Text)
-		critique.Reason = words.Stored(critique.Reason, a.Dir)
+		critique.Reason = text.Stored(critique.Reason, a.Dir)
 		return critique.Verdict, err
 	}))
 	if err == nil {

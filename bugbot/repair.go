@@ -8,11 +8,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/bugbot/bugbot/internal/patch"
-	"github.com/bugbot/bugbot/internal/proof"
-	"github.com/bugbot/bugbot/internal/scratch"
-	"github.com/bugbot/bugbot/internal/session"
-	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/repo/patch"
+	"github.com/bugbot/bugbot/internal/repo/scratch"
+	"github.com/bugbot/bugbot/internal/stage/fix/proof"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -23,10 +23,10 @@ const (
 
 // repairs is what a run keeps of its fix stage.
 type repairs struct {
-	shop      *proof.Workshop // nil until the first fix
-	insist    bool            // a person chose the findings, so earlier tries do not count
-	taken     int             // findings taken up, against MaxFixes
-	huntRound int             // of a hunt, counted from 1
+	shop      *proof.Env // nil until the first fix
+	insist    bool       // a person chose the findings, so earlier tries do not count
+	taken     int        // findings taken up, against MaxFixes
+	huntRound int        // of a hunt, counted from 1
 
 	// code is held for reading while the current pass is in use, and for writing while a fix lands and replaces it.
 	code sync.RWMutex
@@ -84,7 +84,7 @@ func (r *run) fix(ctx context.Context, ids []string) error {
 	if r.taken < r.MaxFixes {
 		r.giveUp(ids, "the run stopped before its turn")
 	} else {
-		r.giveUp(ids, fmt.Sprintf("the cap of %s a run was reached; run again, or raise --max-fixes", words.Count(r.MaxFixes, "fix")))
+		r.giveUp(ids, fmt.Sprintf("the cap of %s a run was reached; run again, or raise --max-fixes", text.Count(r.MaxFixes, "fix")))
 	}
 	return cmp.Or(failure, ctx.Err())
 }
@@ -155,12 +155,12 @@ func (r *run) openShop(ctx context.Context) error {
 		}
 		r.closeShop()
 	}
-	r.shop = &proof.Workshop{
+	r.shop = &proof.Env{
 		Repo: r.repo, Snapshot: p.tree.Snapshot, Pool: r.pool, Settings: r.config, Suite: p.suite, Paths: p.view.Paths,
 	}
 	failing, err := r.shop.Open(ctx)
 	if len(failing) > 0 {
-		r.notef("failing before any fix, and so not held against one: %s", words.List(failing, 3))
+		r.notef("failing before any fix, and so not held against one: %s", text.List(failing, 3))
 	}
 	if err != nil {
 		r.closeShop()
@@ -193,7 +193,7 @@ func (r *run) mend(ctx context.Context, id string) error {
 	case session.IsStop(err):
 		result = FixResult{Outcome: state.Blocked, Reason: "the run stopped before it was done"}
 	case session.IsFailure(err):
-		result = FixResult{Outcome: state.Blocked, Reason: "the agent failed: " + words.Line(session.Portable(err.Error(), r.repo.Root))}
+		result = FixResult{Outcome: state.Blocked, Reason: "the agent failed: " + text.Line(session.ScrubPaths(err.Error(), r.repo.Root))}
 	case err != nil:
 		return err
 	}

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/bugbot/bugbot/internal/intake"
-	"github.com/bugbot/bugbot/internal/session"
+	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/stage/merge"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -69,7 +69,7 @@ func (r *reporter) Finished(s state.Session, summary string) {
 }
 
 // finding reports a change to a finding, if it is one that a reader would notice. It must be given copies.
-func (r *reporter) finding(c intake.Change) {
+func (r *reporter) finding(c merge.Change) {
 	f, before := c.Finding, c.Before
 	var change Change
 	switch {
@@ -88,7 +88,7 @@ func (r *reporter) finding(c intake.Change) {
 }
 
 // detach returns copies of changes, for use outside the lock of the state.
-func detach(changes []intake.Change) []intake.Change {
+func detach(changes []merge.Change) []merge.Change {
 	for i := range changes {
 		changes[i].Finding = changes[i].Finding.Clone()
 	}

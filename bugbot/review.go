@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/angles"
-	"github.com/bugbot/bugbot/internal/judge"
-	"github.com/bugbot/bugbot/internal/session"
+	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/stage/judge"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -16,7 +16,7 @@ import (
 type sweep struct {
 	*run
 	pass  *pass
-	bench *judge.Bench
+	bench *judge.Judge
 	lints map[string][]string
 
 	nextGates time.Time // before which they are not worked out again
@@ -85,8 +85,8 @@ func (r *run) atCap() bool {
 	return r.unfinished == reached || stop != nil && stop.Error() == reached
 }
 
-func (r *run) newBench(p *pass, rejudge bool) *judge.Bench {
-	return &judge.Bench{
+func (r *run) newBench(p *pass, rejudge bool) *judge.Judge {
+	return &judge.Judge{
 		Pool: r.pool, Store: r.store, Intake: p.intake(), Conventions: p.conventions(),
 		Change: p.change(), Rejudge: rejudge, Vote: r.Verify == VerifyVote, Report: r.finding,
 	}
@@ -102,7 +102,7 @@ func (w *sweep) judge(ctx context.Context, chosen func(*state.Finding) bool) err
 	if err := w.bench.Match(ctx, chosen); err != nil || w.Verify == VerifyNone {
 		return err
 	}
-	return w.bench.Judge(ctx, chosen)
+	return w.bench.Run(ctx, chosen)
 }
 
 // begin queues the find sessions of a batch, and returns the function that sees it to its end.
@@ -113,7 +113,7 @@ func (w *sweep) begin(ctx context.Context, b work, rank int) (finish func() erro
 	return func() error {
 		for {
 			errs := wait()
-			if err := session.Gravest(errs); err != nil {
+			if err := session.FirstFatal(errs); err != nil {
 				return err
 			}
 			if cmp.Or(errs...) != nil {
@@ -134,7 +134,7 @@ func (w *sweep) begin(ctx context.Context, b work, rank int) (finish func() erro
 
 func (b work) holds(f *state.Finding) bool {
 	return touches(f, func(file string) bool {
-		for _, n := range b.Needs {
+		for _, n := range b.Pending {
 			if n.Path == file {
 				return true
 			}
@@ -157,7 +157,7 @@ func (w *sweep) queue(ctx context.Context, b work, fit angles.Fit, due []angles.
 		names[i] = it.angle.Name
 		jobs[i] = w.find(w.pass, finder{iteration: it, rank: rank, lints: lintsFor(w.lints, it.page), credit: func(s *state.State) {
 			for _, piece := range it.page {
-				w.pass.ledger.Credit(s, piece.Need, it.angle.Name, piece.Part, piece.Total)
+				w.pass.ledger.Credit(s, piece.Pending, it.angle.Name, piece.Range, piece.Total)
 			}
 			w.pass.conclude(s, b, fit)
 		}})

@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/bugbot/bugbot/internal/patch"
-	"github.com/bugbot/bugbot/internal/prompt"
-	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/internal/agent/prompt"
+	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/repo/patch"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -28,7 +28,7 @@ type run struct {
 	unlock func()
 	pass   atomic.Pointer[pass] // the code that the state is synced with
 
-	shelf *patch.Shelf
+	shelf *patch.Store
 	repairs
 
 	only       func(*state.Finding) bool // if not nil, the findings that may be matched and judged
@@ -106,7 +106,7 @@ func (r *run) catchUp(ctx context.Context) error {
 		return err
 	}
 	if changed := after.tree.Differences(before.tree.Snapshot); len(changed) > 0 {
-		r.notef("changed during the run: %s", words.List(changed, 3))
+		r.notef("changed during the run: %s", text.List(changed, 3))
 	}
 	return nil
 }
@@ -164,7 +164,7 @@ func (r *run) agreed(plan Plan) bool {
 
 func needsConsent(plan Plan) string {
 	return fmt.Sprintf("%s need your consent, and none was started\nPass --max-sessions N to run whole batches up to N sessions, or name a smaller scope.",
-		words.Count(plan.FindSessions, "find session"))
+		text.Count(plan.FindSessions, "find session"))
 }
 
 func (r *run) withoutAgent(p *pass, batches int) error {
@@ -178,7 +178,7 @@ func (r *run) withoutAgent(p *pass, batches int) error {
 // versions returns the file versions that later edits will be compared with.
 func (p *pass) versions(works []work) (versions []string) {
 	for _, w := range works {
-		for _, n := range w.Needs {
+		for _, n := range w.Pending {
 			versions = append(versions, n.Version)
 		}
 	}

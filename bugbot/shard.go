@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/bugbot/bugbot/angles"
-	"github.com/bugbot/bugbot/internal/batch"
+	"github.com/bugbot/bugbot/internal/stage/find/batch"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -30,7 +30,7 @@ func (s Shard) check() error {
 // place in the order of all angles, which neither the seed nor earlier progress changes.
 func (p *pass) share(home batch.Batch, fit angles.Fit, due []angles.Angle) []angles.Angle {
 	first := fnv.New32a()
-	_, _ = first.Write([]byte(home.Needs[0].Path))
+	_, _ = first.Write([]byte(home.Pending[0].Path))
 	order := p.catalogue.Order(nil, fit)
 	return slices.DeleteFunc(due, func(a angles.Angle) bool {
 		place := slices.IndexFunc(order, func(o angles.Angle) bool { return o.Name == a.Name })
@@ -43,7 +43,7 @@ func (p *pass) share(home batch.Batch, fit angles.Fit, due []angles.Angle) []ang
 func (p *pass) homes() map[string]batch.Batch {
 	byPath := map[string]batch.Batch{}
 	for _, b := range p.freshBatches() {
-		for _, n := range b.Needs {
+		for _, n := range b.Pending {
 			byPath[n.Path] = b
 		}
 	}
@@ -52,7 +52,7 @@ func (p *pass) homes() map[string]batch.Batch {
 
 // dueOn returns the angles that this run is to hold on a batch.
 func (p *pass) dueOn(b batch.Batch, fit angles.Fit) []angles.Angle {
-	n := b.Needs[0]
+	n := b.Pending[0]
 	if p.Shard.Of == 0 {
 		return p.nextAngles(n, fit)
 	}
@@ -62,10 +62,10 @@ func (p *pass) dueOn(b batch.Batch, fit angles.Fit) []angles.Angle {
 	used := n.Used
 	n.Used = nil
 	due := p.nextAngles(n, fit)
-	if n.Fruitful || slices.ContainsFunc(used, func(name string) bool {
+	if n.StillFinding || slices.ContainsFunc(used, func(name string) bool {
 		return !slices.ContainsFunc(due, func(a angles.Angle) bool { return a.Name == name })
 	}) {
-		due = p.nextAngles(b.Needs[0], fit)
+		due = p.nextAngles(b.Pending[0], fit)
 	}
 	return p.share(home, fit, slices.DeleteFunc(slices.Clone(due), func(a angles.Angle) bool { return slices.Contains(used, a.Name) }))
 }

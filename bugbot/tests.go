@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/bugbot/bugbot/internal/filekind"
-	"github.com/bugbot/bugbot/internal/regress"
-	"github.com/bugbot/bugbot/internal/scratch"
-	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/repo/filekind"
+	"github.com/bugbot/bugbot/internal/repo/scratch"
+	"github.com/bugbot/bugbot/internal/stage/verdict/regress"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -40,7 +40,7 @@ func (r *run) test(ctx context.Context) error {
 	}
 	changed := slices.DeleteFunc(after.tree.Differences(p.tree.Snapshot), func(path string) bool { return litter(p, after, path) })
 	if len(changed) > 0 {
-		r.unfinished = fmt.Sprintf("files changed while the tests ran: %s\nRun again. If the tests write them, have git ignore them.", words.List(changed, 3))
+		r.unfinished = fmt.Sprintf("files changed while the tests ran: %s\nRun again. If the tests write them, have git ignore them.", text.List(changed, 3))
 		if result.Status == state.TestsPassed {
 			return nil // the pass may be of neither tree
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/prepass"
 )
 
@@ -22,7 +22,7 @@ func (p *pass) tools() (tools []PlannedTool) {
 		}
 	}
 	for _, c := range p.suite.Commands {
-		tool := PlannedTool{Name: words.Scrubbed(c.String(), p.repo.Root), Tests: true}
+		tool := PlannedTool{Name: text.Scrubbed(c.String(), p.repo.Root), Tests: true}
 		dir, program := filepath.Join(p.repo.Root, c.Dir), c.Argv[0]
 		places := []string{program, filepath.Join(dir, "node_modules", ".bin", program)}
 		if strings.ContainsAny(program, `/\`) && !filepath.IsAbs(program) {

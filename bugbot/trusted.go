@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bugbot/bugbot/internal/regress"
-	"github.com/bugbot/bugbot/internal/testrun"
+	"github.com/bugbot/bugbot/internal/stage/verdict/regress"
+	"github.com/bugbot/bugbot/internal/tools/testrun"
 )
 
 // detectBaseTests finds the test commands of the trusted tree, in CI and when none is given.

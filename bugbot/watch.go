@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/bugbot/bugbot/internal/watch"
+	"github.com/bugbot/bugbot/internal/repo/fswatch"
 )
 
 // The defaults of [WatchOptions].
@@ -102,7 +102,7 @@ func newWatcher(ctx context.Context, p *project, o WatchOptions) *watcher {
 	return &watcher{
 		WatchOptions: o, origin: p, memory: newMemory(p.statePath),
 		budget: &budget{limit: o.SessionsPerHour}, stir: make(chan struct{}, 1),
-		sight:  sight{head: watch.NewHead(p.repo.Root), layout: watch.NewLayout(ctx, p.repo)},
+		sight:  sight{head: fswatch.NewHead(p.repo.Root), layout: fswatch.NewLayout(ctx, p.repo)},
 		agenda: agenda{touched: map[string]bool{}, due: o.Full, ended: make(chan outcome)},
 		reporter: &reporter{events: func(e Event) {
 			mu.Lock()
@@ -139,7 +139,7 @@ func (w *watcher) watch(ctx context.Context) error {
 		case <-w.heard():
 			w.hear(ctx, w.files.Take())
 		case <-w.poll:
-			w.hear(ctx, watch.Changes{Unknown: true})
+			w.hear(ctx, fswatch.Changes{Unknown: true})
 		case <-w.stir:
 			w.show()
 		case out := <-w.ended:

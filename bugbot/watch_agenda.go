@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/bugbot/bugbot/internal/coverage"
-	"github.com/bugbot/bugbot/internal/judge"
+	"github.com/bugbot/bugbot/internal/stage/find/coverage"
+	"github.com/bugbot/bugbot/internal/stage/judge"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -168,13 +168,13 @@ func (w *watcher) toLint() []string {
 }
 
 // glances returns the rechecks that the edited files are due.
-func (w *watcher) glances(s *state.State) (needs []coverage.Need) {
+func (w *watcher) glances(s *state.State) (needs []coverage.Pending) {
 	p := w.pass
 	for _, n := range p.needs(s) {
 		if n.Version == "" || !w.edited(n.Path) || n.Recheck == 0 && w.renamed(n) {
 			continue
 		}
-		if n = p.ledger.Glance(s, p.tree, n, w.seen[n.Path]); !n.Done {
+		if n = p.ledger.RecheckSince(s, p.tree, n, w.seen[n.Path]); !n.Done {
 			needs = append(needs, n)
 		}
 	}
@@ -182,7 +182,7 @@ func (w *watcher) glances(s *state.State) (needs []coverage.Need) {
 }
 
 // renamed reports whether a file is one that the watcher has seen under a name that is now gone.
-func (w *watcher) renamed(n coverage.Need) bool {
+func (w *watcher) renamed(n coverage.Pending) bool {
 	if w.seen[n.Path] == "" {
 		for path, version := range w.seen {
 			if version == n.Version && w.pass.tree.Version(path) == "" {
@@ -197,7 +197,7 @@ func (w *watcher) renamed(n coverage.Need) bool {
 func (w *watcher) reviewJob(s *state.State) (j *job, sessions bool) {
 	p := w.pass
 	j = &job{activity: WatchReviewing, full: w.Full || w.wantFull, files: map[string]bool{}, stages: (*run).loop}
-	var needs []coverage.Need
+	var needs []coverage.Pending
 	if j.full {
 		needs = p.needs(s)
 	} else {

@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
-	"github.com/bugbot/bugbot/internal/coverage"
+	"github.com/bugbot/bugbot/internal/stage/find/coverage"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -66,7 +66,7 @@ func (w *watcher) testJob() *job {
 }
 
 // recheck is a round on some needs alone, on code that has been linted.
-func (r *run) recheck(ctx context.Context, needs []coverage.Need) error {
+func (r *run) recheck(ctx context.Context, needs []coverage.Pending) error {
 	p := r.current()
 	var plan Plan
 	var works []work

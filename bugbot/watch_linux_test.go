@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/bugbot"
-	"github.com/bugbot/bugbot/internal/testenv"
+	"github.com/bugbot/bugbot/internal/testutil/testenv"
 	"github.com/bugbot/bugbot/state"
 )
 

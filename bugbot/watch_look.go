@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/internal/config"
-	"github.com/bugbot/bugbot/internal/watch"
+	"github.com/bugbot/bugbot/internal/repo/fswatch"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -20,10 +20,10 @@ const (
 
 // A sight is what a watcher knows of the tree, and its means to learn more.
 type sight struct {
-	files  *watch.Watcher   // nil when polling
+	files  *fswatch.Watcher // nil when polling
 	poll   <-chan time.Time // nil unless polling
-	head   *watch.Head
-	layout *watch.Layout
+	head   *fswatch.Head
+	layout *fswatch.Layout
 
 	pass      *pass
 	rough     bool   // pass has followed saves since the last full look
@@ -36,7 +36,7 @@ type sight struct {
 func (w *watcher) listen() {
 	var err error
 	if !w.Poll {
-		w.files, err = watch.New()
+		w.files, err = fswatch.New()
 	}
 	w.survey(err, 0)
 }
@@ -83,7 +83,7 @@ func resolved(file string) string {
 }
 
 // hear looks at what may have changed, if any of it matters.
-func (w *watcher) hear(ctx context.Context, c watch.Changes) {
+func (w *watcher) hear(ctx context.Context, c fswatch.Changes) {
 	var saved []string
 	full, written := c.Unknown, false
 	statePath, configFile := resolved(w.origin.statePath), w.configFile()

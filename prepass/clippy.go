@@ -13,8 +13,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/bugbot/bugbot/internal/proc"
-	"github.com/bugbot/bugbot/internal/userdirs"
+	"github.com/bugbot/bugbot/internal/base/userdirs"
+	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
 var rust = language{

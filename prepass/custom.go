@@ -13,9 +13,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/bugbot/bugbot/internal/proc"
-	"github.com/bugbot/bugbot/internal/source"
-	"github.com/bugbot/bugbot/internal/workspace/glob"
+	"github.com/bugbot/bugbot/internal/repo/glob"
+	"github.com/bugbot/bugbot/internal/repo/source"
+	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
 // A Format is a way in which a custom linter reports.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/bugbot/bugbot/internal/proc"
-	"github.com/bugbot/bugbot/internal/testenv"
+	"github.com/bugbot/bugbot/internal/testutil/testenv"
+	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
 const sarifReport = `{"runs":[{

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/bugbot/bugbot/internal/proc"
+	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
 var (

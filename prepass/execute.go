@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bugbot/bugbot/internal/proc"
+	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
 const (

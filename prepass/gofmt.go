@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bugbot/bugbot/internal/source"
+	"github.com/bugbot/bugbot/internal/repo/source"
 )
 
 // unformatted is a formatter's finding at the first of some adjacent lines that it would change.

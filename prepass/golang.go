@@ -15,7 +15,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/bugbot/bugbot/internal/goenv"
+	"github.com/bugbot/bugbot/internal/tools/goenv"
 )
 
 var golang = language{

@@ -7,8 +7,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/bugbot/bugbot/internal/proc"
-	"github.com/bugbot/bugbot/internal/userdirs"
+	"github.com/bugbot/bugbot/internal/base/userdirs"
+	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
 // golangciCommand leaves the choice of checks to the project's config, and overrides

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bugbot/bugbot/internal/proc"
+	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
 // A language says how files are grouped into projects.

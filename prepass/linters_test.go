@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/bugbot/bugbot/internal/testenv"
+	"github.com/bugbot/bugbot/internal/testutil/testenv"
 )
 
 func TestWhichLintersAProjectUses(t *testing.T) {

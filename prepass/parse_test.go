@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/bugbot/bugbot/internal/proc"
+	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
 const (

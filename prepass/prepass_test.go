@@ -16,7 +16,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/bugbot/bugbot/internal/testenv"
+	"github.com/bugbot/bugbot/internal/testutil/testenv"
 )
 
 const (

@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bugbot/bugbot/internal/proc"
-	"github.com/bugbot/bugbot/internal/redact"
-	"github.com/bugbot/bugbot/internal/relpath"
-	"github.com/bugbot/bugbot/internal/source"
+	"github.com/bugbot/bugbot/internal/base/paths"
+	"github.com/bugbot/bugbot/internal/base/redact"
+	"github.com/bugbot/bugbot/internal/repo/source"
+	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
 // A project is a folder with a manifest, and the files in scope that belong to it.
@@ -121,7 +121,7 @@ func (p *project) relative(file string) string {
 	if !filepath.IsAbs(file) {
 		file = filepath.Join(p.path(), file)
 	}
-	rel, _ := relpath.Inside(p.root, file)
+	rel, _ := paths.Inside(p.root, file)
 	return rel
 }
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/bugbot/bugbot/internal/proc"
-	"github.com/bugbot/bugbot/internal/source"
+	"github.com/bugbot/bugbot/internal/repo/source"
+	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
 func parseSARIF(out proc.Output) ([]Finding, error) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/bugbot/bugbot/internal/proc"
+	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
 func vetCommand(p *project, _ []string) (args, env []string) {

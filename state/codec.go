@@ -14,7 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/pretty"
 
-	"github.com/bugbot/bugbot/internal/source"
+	"github.com/bugbot/bugbot/internal/repo/source"
 )
 
 // MaxSize is the size in bytes of the largest state file that is read or written.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/bugbot/bugbot/internal/userdirs"
+	"github.com/bugbot/bugbot/internal/base/userdirs"
 )
 
 // ErrLocked is wrapped by the error of [Lock] when another run has the state file.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/bugbot/bugbot/angles"
 	"github.com/bugbot/bugbot/bugbot"
-	"github.com/bugbot/bugbot/internal/render"
+	"github.com/bugbot/bugbot/internal/ui/render"
 	"github.com/bugbot/bugbot/triggers"
 )
 

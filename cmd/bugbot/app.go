@@ -8,7 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/bugbot/bugbot/internal/suggest"
+	"github.com/bugbot/bugbot/internal/base/suggest"
 )
 
 func commands() []*cli.Command {

@@ -8,7 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/bugbot/bugbot/bugbot"
-	"github.com/bugbot/bugbot/internal/dashboard"
+	"github.com/bugbot/bugbot/internal/ui/dashboard"
 	"github.com/bugbot/bugbot/state"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/bugbot/bugbot/internal/testenv"
+	"github.com/bugbot/bugbot/internal/testutil/testenv"
 )
 
 // A pane is a shell in a tmux of its own.

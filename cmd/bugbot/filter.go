@@ -3,14 +3,14 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/bugbot/bugbot/internal/filter"
+	"github.com/bugbot/bugbot/internal/ui/filter"
 )
 
 func filterFlags() []cli.Flag {
 	const category = "Which findings"
 	return []cli.Flag{
-		texts(category, "status", "those with `STATUS`, such as refuted, or \"all\" (default: open)"),
-		text(category, "min-priority", "those at `PRIORITY` or above, such as high"),
+		listFlag(category, "status", "those with `STATUS`, such as refuted, or \"all\" (default: open)"),
+		valueFlag(category, "min-priority", "those at `PRIORITY` or above, such as high"),
 	}
 }
 

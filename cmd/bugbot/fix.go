@@ -10,34 +10,34 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/bugbot/bugbot/bugbot"
-	"github.com/bugbot/bugbot/internal/demo"
-	"github.com/bugbot/bugbot/internal/render"
+	"github.com/bugbot/bugbot/internal/service/demo"
+	"github.com/bugbot/bugbot/internal/ui/render"
 )
 
 const forFixing = "Fixing"
 
 func runFixFlags() []cli.Flag {
 	return []cli.Flag{
-		toggle(forFixing, "no-fix", "leave the code alone (the default when CI=true)"),
-		toggle(forFixing, "fix", "fix even though CI=true"),
+		switchFlag(forFixing, "no-fix", "leave the code alone (the default when CI=true)"),
+		switchFlag(forFixing, "fix", "fix even though CI=true"),
 		maxFixesFlag(),
 	}
 }
 
 // neverFixesFlag lets a script pass the same flags to `run` and to a command that only reads.
 func neverFixesFlag() cli.Flag {
-	return toggle(forReview, "no-fix", "leave the code alone, as this command always does")
+	return switchFlag(forReview, "no-fix", "leave the code alone, as this command always does")
 }
 
 func maxFixesFlag() cli.Flag {
-	return text(forFixing, "max-fixes", "take up at most `N` findings (default: 20)")
+	return valueFlag(forFixing, "max-fixes", "take up at most `N` findings (default: 20)")
 }
 
 func fixFlags() []cli.Flag {
 	return []cli.Flag{
-		toggle(forFixing, "patch-only", "print the patch and leave the tree alone"),
-		toggle(forScope, "all", "every file"),
-		text(forScope, "base", "the change from the merge base with `REV` to the working tree"),
+		switchFlag(forFixing, "patch-only", "print the patch and leave the tree alone"),
+		switchFlag(forScope, "all", "every file"),
+		valueFlag(forScope, "base", "the change from the merge base with `REV` to the working tree"),
 		verifyFlag(), testFlag(),
 	}
 }
@@ -73,7 +73,7 @@ Examples:
 			if err != nil {
 				return err
 			}
-			return follow(c, o, func(ctx context.Context, o bugbot.Options) (*bugbot.Result, error) {
+			return runAndRender(c, o, func(ctx context.Context, o bugbot.Options) (*bugbot.Result, error) {
 				return bugbot.Fix(ctx, o, c.Args().Slice()...)
 			})
 		},
@@ -90,7 +90,7 @@ or fixed-verification-incomplete, and it stops. It exits 0 if all rounds were he
 Examples:
   bugbot hunt
   bugbot hunt --rounds 5 internal/store`,
-		Flags: flags([]cli.Flag{text(forFixing, "rounds", "hold `N` rounds, from 1 to 25 (default: 1)")}, fixFlags(), agentFlags(), fileFlags()),
+		Flags: flags([]cli.Flag{valueFlag(forFixing, "rounds", "hold `N` rounds, from 1 to 25 (default: 1)")}, fixFlags(), agentFlags(), fileFlags()),
 		Action: func(c *cli.Context) error {
 			o, err := agentOptions(c)
 			if err != nil {
@@ -105,7 +105,7 @@ Examples:
 				return err
 			}
 			o.Scope.Paths = c.Args().Slice()
-			return follow(c, o, func(ctx context.Context, o bugbot.Options) (*bugbot.Result, error) {
+			return runAndRender(c, o, func(ctx context.Context, o bugbot.Options) (*bugbot.Result, error) {
 				return bugbot.Hunt(ctx, o, rounds)
 			})
 		},
@@ -148,7 +148,7 @@ func demoCommand() *cli.Command {
 
 Example:
   bugbot demo`,
-		Flags: flags([]cli.Flag{text(forAgent, "jobs", "hold `N` sessions at a time (default: 4)")}, outputFlags()),
+		Flags: flags([]cli.Flag{valueFlag(forAgent, "jobs", "hold `N` sessions at a time (default: 4)")}, outputFlags()),
 		Action: func(c *cli.Context) error {
 			o, err := options(c)
 			if err == nil {
@@ -166,7 +166,7 @@ Example:
 			}
 			out.Hang(render.Plain.Of(""), render.Plain.Of(demo.Opening))
 			out.Line()
-			err = follow(c, o, bugbot.Run)
+			err = runAndRender(c, o, bugbot.Run)
 			out.Line()
 			out.Textf(demo.Closing, o.Dir)
 			return err

@@ -15,7 +15,7 @@ import (
 	"github.com/urfave/cli/v2"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/bugbot/bugbot/internal/testenv"
+	"github.com/bugbot/bugbot/internal/testutil/testenv"
 )
 
 // parseExample returns a command line's arguments as the parser gets them, up to the first operator of the shell.

@@ -7,15 +7,15 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/bugbot/bugbot/internal/lsp"
+	"github.com/bugbot/bugbot/internal/ui/lsp"
 )
 
 const forEditor = "In the editor"
 
 func lspCommand() *cli.Command {
 	own := []cli.Flag{
-		toggle(forEditor, "watch", "review what you save, as the watch command does"),
-		toggle(forEditor, "stdio", "accepted for editors that pass it; there is no other transport"),
+		switchFlag(forEditor, "watch", "review what you save, as the watch command does"),
+		switchFlag(forEditor, "stdio", "accepted for editors that pass it; there is no other transport"),
 	}
 	files := slices.DeleteFunc(fileFlags(), func(f cli.Flag) bool { return f.Names()[0] == "plain" || f.Names()[0] == "json" })
 	return &cli.Command{

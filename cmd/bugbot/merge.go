@@ -7,12 +7,12 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/bugbot/bugbot/bugbot"
-	"github.com/bugbot/bugbot/internal/render"
-	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/ui/render"
 )
 
 func shardFlag() cli.Flag {
-	return text(forReview, "shard", "do share `I/N` of the finding, and give no verdict")
+	return valueFlag(forReview, "shard", "do share `I/N` of the finding, and give no verdict")
 }
 
 func shard(c *cli.Context, to *bugbot.Shard) error {
@@ -44,7 +44,7 @@ func mergeCommand() *cli.Command {
 				return render.JSON(c.App.Writer, r)
 			}
 			stdout(c).Textf("Merged %s. %s.\nAngles: %s\nNext: run `bugbot run` to judge the findings and get the verdict.",
-				words.Count(len(files), "file"), render.Tally(r.Findings), r.Gates.Angles.Detail)
+				text.Count(len(files), "file"), render.Tally(r.Findings), r.Gates.Angles.Detail)
 			return nil
 		},
 	}
@@ -67,7 +67,7 @@ func baselineCommand() *cli.Command {
 			if c.Bool("json") {
 				return render.JSON(c.App.Writer, dismissed)
 			}
-			stdout(c).Textf("Dismissed %s. `bugbot state --status dismissed` lists all that are.", words.Count(len(dismissed), "finding"))
+			stdout(c).Textf("Dismissed %s. `bugbot state --status dismissed` lists all that are.", text.Count(len(dismissed), "finding"))
 			return nil
 		},
 	}

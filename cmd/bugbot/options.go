@@ -18,11 +18,11 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/bugbot/agent"
-	"github.com/bugbot/bugbot/internal/agents/acp"
+	"github.com/bugbot/bugbot/internal/agent/backend/acp"
+	"github.com/bugbot/bugbot/internal/base/userdirs"
 	"github.com/bugbot/bugbot/internal/config"
-	"github.com/bugbot/bugbot/internal/render"
-	"github.com/bugbot/bugbot/internal/userdirs"
-	"github.com/bugbot/bugbot/internal/workspace"
+	"github.com/bugbot/bugbot/internal/repo/workspace"
+	"github.com/bugbot/bugbot/internal/ui/render"
 )
 
 // options returns what the flags say of the scope, the files and the verdict.
@@ -94,13 +94,13 @@ func withAgents(c *cli.Context, o bugbot.Options, user config.User) (_ bugbot.Op
 	if o.Agents, err = newAgents(c, specs, settings); err != nil || len(o.Agents) == 0 {
 		return o, err
 	}
-	o.Roles, err = castings(c, user.Roles, specs, o.Agents, settings)
+	o.Roles, err = roleConfigs(c, user.Roles, specs, o.Agents, settings)
 	return o, err
 }
 
-// castings returns the roles of the user's settings. An agent named by a flag takes
+// roleConfigs returns the roles of the user's settings. An agent named by a flag takes
 // them all, so that no other is asked, or paid, than the one that the user just named.
-func castings(c *cli.Context, roles map[agent.Role]config.Casting, specs []string, agents []agent.Agent, settings acp.Settings) (map[agent.Role]bugbot.Casting, error) {
+func roleConfigs(c *cli.Context, roles map[agent.Role]config.RoleConfig, specs []string, agents []agent.Agent, settings acp.Settings) (map[agent.Role]bugbot.Casting, error) {
 	made := map[string][]agent.Agent{}
 	if len(specs) == len(agents) {
 		for i, spec := range specs {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/internal/config"
-	"github.com/bugbot/bugbot/internal/dashboard"
-	"github.com/bugbot/bugbot/internal/patrol"
-	"github.com/bugbot/bugbot/internal/render"
+	"github.com/bugbot/bugbot/internal/service/patrol"
+	"github.com/bugbot/bugbot/internal/ui/dashboard"
+	"github.com/bugbot/bugbot/internal/ui/render"
 )
 
 const patrolArgs = "[PATH|URL]"
@@ -30,39 +30,39 @@ Examples:
   bugbot patrol --once --dry-run
   bugbot patrol https://github.com/OWNER/REPO --focus 'the billing code'
   bugbot patrol status`,
-		Flags: flags(siteFlags(), []cli.Flag{
-			text(forScope, "focus", "have finders give most care to `TEXT`"),
-			toggle(forReview, "once", "scan once, now, and exit"),
-			text(forReview, "interval", "wait `TIME` between scans (default: 30m)"),
-			toggle(forReview, "dry-run", "scan, but only print and save the issues"),
+		Flags: flags(checkoutFlags(), []cli.Flag{
+			valueFlag(forScope, "focus", "have finders give most care to `TEXT`"),
+			switchFlag(forReview, "once", "scan once, now, and exit"),
+			valueFlag(forReview, "interval", "wait `TIME` between scans (default: 30m)"),
+			switchFlag(forReview, "dry-run", "scan, but only print and save the issues"),
 			scanBudgetFlag(),
 		}, connectionFlags(), only(agentFlags(), "jobs", "max-cost", "timeout", "wait", "seed", "no-prepass"), publishFlags(), outputFlags()),
 		Action: runPatrol,
 		Subcommands: []*cli.Command{{
 			Name: "status", ArgsUsage: patrolArgs, Usage: "print how a patrol stands, as JSON",
 			Description: "Example:\n  bugbot patrol status --branch release",
-			Flags:       flags(siteFlags(), only(outputFlags(), "json")), Action: onSite(patrolStatus),
+			Flags:       flags(checkoutFlags(), only(outputFlags(), "json")), Action: onCheckout(patrolStatus),
 		}, {
 			Name: "report", ArgsUsage: patrolArgs, Usage: "write a patrol's findings, as `bugbot report` does",
 			Description: "Example:\n  bugbot patrol report --status submitted,duplicate",
-			Flags:       flags(siteFlags(), only(reportCommand().Flags, "format", "output", "json"), filterFlags()), Action: onSite(patrolReport),
+			Flags:       flags(checkoutFlags(), only(reportCommand().Flags, "format", "output", "json"), filterFlags()), Action: onCheckout(patrolReport),
 		}, {
 			Name: "retry", ArgsUsage: patrolArgs, Usage: "give a failed scan its attempts again",
 			Description: "A patrol that is waiting scans at once.\n\nExample:\n  bugbot patrol retry",
-			Flags:       siteFlags(), Action: onSite(patrolRetry),
+			Flags:       checkoutFlags(), Action: onCheckout(patrolRetry),
 		}},
 	}
 }
 
-func siteFlags() []cli.Flag {
+func checkoutFlags() []cli.Flag {
 	return []cli.Flag{
-		text(forScope, "branch", "patrol `BRANCH` (default: the remote's default branch)"),
-		text(forFiles, "config", "read the patrol's settings from `FILE`, in YAML or JSON"),
+		valueFlag(forScope, "branch", "patrol `BRANCH` (default: the remote's default branch)"),
+		valueFlag(forFiles, "config", "read the patrol's settings from `FILE`, in YAML or JSON"),
 	}
 }
 
 func scanBudgetFlag() cli.Flag {
-	return text(forAgent, "max-sessions", fmt.Sprintf("hold at most `N` sessions a scan (default: %d)", patrol.DefaultSessions))
+	return valueFlag(forAgent, "max-sessions", fmt.Sprintf("hold at most `N` sessions a scan (default: %d)", patrol.DefaultSessions))
 }
 
 // patrolTarget lays the command line over the patrol's config file.
@@ -149,7 +149,7 @@ func patrolLog(c *cli.Context, s patrol.Settings) patrol.Settings {
 }
 
 // patrolOnDashboard leaves the outcome of the last good scan on the terminal.
-func patrolOnDashboard(c *cli.Context, site *patrol.Site, s patrol.Settings) error {
+func patrolOnDashboard(c *cli.Context, site *patrol.Checkout, s patrol.Settings) error {
 	d, ctx := newDashboard(c, site.Options(s.Scan), dashboard.Config{})
 	var last patrol.Status
 	note := ""
@@ -172,14 +172,14 @@ func patrolOnDashboard(c *cli.Context, site *patrol.Site, s patrol.Settings) err
 	return cmp.Or(closed, err)
 }
 
-// onSite returns the action of a command that looks at a patrol, and starts no agent.
-func onSite(act func(*cli.Context, *patrol.Site, config.Patrol) error) cli.ActionFunc {
+// onCheckout returns the action of a command that looks at a patrol, and starts no agent.
+func onCheckout(act func(*cli.Context, *patrol.Checkout, config.Patrol) error) cli.ActionFunc {
 	return func(c *cli.Context) error {
 		target, file, err := patrolTarget(c)
 		if err != nil {
 			return err
 		}
-		site, err := patrol.Recall(c.Context, target)
+		site, err := patrol.OpenOffline(c.Context, target)
 		if err != nil {
 			return err
 		}
@@ -187,7 +187,7 @@ func onSite(act func(*cli.Context, *patrol.Site, config.Patrol) error) cli.Actio
 	}
 }
 
-func patrolStatus(c *cli.Context, site *patrol.Site, _ config.Patrol) error {
+func patrolStatus(c *cli.Context, site *patrol.Checkout, _ config.Patrol) error {
 	status, err := site.Status()
 	if err != nil {
 		return err
@@ -195,7 +195,7 @@ func patrolStatus(c *cli.Context, site *patrol.Site, _ config.Patrol) error {
 	return render.JSON(c.App.Writer, status)
 }
 
-func patrolReport(c *cli.Context, site *patrol.Site, file config.Patrol) error {
+func patrolReport(c *cli.Context, site *patrol.Checkout, file config.Patrol) error {
 	if err := site.Scanned(); err != nil {
 		return err
 	}
@@ -208,7 +208,7 @@ func patrolReport(c *cli.Context, site *patrol.Site, file config.Patrol) error {
 	return reportOn(c, o)
 }
 
-func patrolRetry(c *cli.Context, site *patrol.Site, _ config.Patrol) error {
+func patrolRetry(c *cli.Context, site *patrol.Checkout, _ config.Patrol) error {
 	failed, err := site.Retry()
 	if err != nil {
 		return err

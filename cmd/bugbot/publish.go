@@ -10,7 +10,7 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/internal/config"
-	"github.com/bugbot/bugbot/internal/render"
+	"github.com/bugbot/bugbot/internal/ui/render"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -19,12 +19,12 @@ const forIssues = "Issues"
 // publishFlags say where and what to file.
 func publishFlags() []cli.Flag {
 	return []cli.Flag{
-		text(forIssues, "repo", "file in `OWNER/NAME` (default: that of the remote origin)"),
-		text(forIssues, "host", "the GitHub at `HOST`, a name or a URL (default: that of the remote origin)"),
-		text(forIssues, "max-issues", "file at most `N` issues (default: 3)"),
-		texts(forIssues, "label", "give each issue the label `NAME`"),
-		toggle(forIssues, "allow-vulnerabilities", "file likely vulnerabilities on a public repository too"),
-		text(forIssues, "verify-command", "file a finding only if `CMD` exits 0 in a copy of the code"),
+		valueFlag(forIssues, "repo", "file in `OWNER/NAME` (default: that of the remote origin)"),
+		valueFlag(forIssues, "host", "the GitHub at `HOST`, a name or a URL (default: that of the remote origin)"),
+		valueFlag(forIssues, "max-issues", "file at most `N` issues (default: 3)"),
+		listFlag(forIssues, "label", "give each issue the label `NAME`"),
+		switchFlag(forIssues, "allow-vulnerabilities", "file likely vulnerabilities on a public repository too"),
+		valueFlag(forIssues, "verify-command", "file a finding only if `CMD` exits 0 in a copy of the code"),
 	}
 }
 
@@ -68,10 +68,10 @@ Examples:
   bugbot publish --label bug --max-issues 1
   bugbot publish --settle b3f9a21 --as pending`,
 		Flags: flags(publishFlags(), []cli.Flag{
-			toggle(forIssues, "dry-run", "compare, then print and save the issues; post nothing"),
-			text(settling, "settle", "post nothing, but decide on the finding `ID`"),
-			text(settling, "as", "its `STATUS`: submitted, duplicate or pending"),
-			text(settling, "url", "the `ADDRESS` of its issue"),
+			switchFlag(forIssues, "dry-run", "compare, then print and save the issues; post nothing"),
+			valueFlag(settling, "settle", "post nothing, but decide on the finding `ID`"),
+			valueFlag(settling, "as", "its `STATUS`: submitted, duplicate or pending"),
+			valueFlag(settling, "url", "the `ADDRESS` of its issue"),
 		}, slices.DeleteFunc(agentFlags(), func(f cli.Flag) bool {
 			return slices.Contains([]string{"record", "seed", "no-prepass", "dry-run"}, f.Names()[0])
 		}), fileFlags()),

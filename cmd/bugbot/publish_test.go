@@ -10,7 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/bugbot/bugbot/internal/fakegithub"
+	"github.com/bugbot/bugbot/internal/testutil/fakegithub"
 	"github.com/bugbot/bugbot/state"
 )
 

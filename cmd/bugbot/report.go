@@ -9,8 +9,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/bugbot/bugbot/bugbot"
-	"github.com/bugbot/bugbot/internal/render"
-	"github.com/bugbot/bugbot/internal/report"
+	"github.com/bugbot/bugbot/internal/ui/render"
+	"github.com/bugbot/bugbot/internal/ui/report"
 )
 
 func reportCommand() *cli.Command {
@@ -25,8 +25,8 @@ Examples:
   bugbot report --format sarif --output bugbot.sarif
   bugbot report --format rdjson | reviewdog -f=rdjson -reporter=github-pr-review`,
 		Flags: flags([]cli.Flag{
-			text(forFiles, "format", "write `FORMAT`: markdown (default), html, json, sarif, rdjson or github"),
-			text(forFiles, "output", "write to `FILE` in place of standard output"),
+			valueFlag(forFiles, "format", "write `FORMAT`: markdown (default), html, json, sarif, rdjson or github"),
+			valueFlag(forFiles, "output", "write to `FILE` in place of standard output"),
 		}, filterFlags(), scopeFlags(), verdictFlags(), fileFlags()),
 		Action: writeReport,
 	}

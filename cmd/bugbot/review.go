@@ -28,8 +28,8 @@ Examples:
   bugbot review --recipe referee internal/store`,
 		Flags: flags(
 			[]cli.Flag{
-				text(forReview, "recipe", "review by `NAME`: lite (default), deep, referee or collab"), allowEmptyFlag(), neverFixesFlag(),
-				texts(forReview, "test", "say by which `CMD` a later check is to judge the tests; a review runs none"),
+				valueFlag(forReview, "recipe", "review by `NAME`: lite (default), deep, referee or collab"), allowEmptyFlag(), neverFixesFlag(),
+				listFlag(forReview, "test", "say by which `CMD` a later check is to judge the tests; a review runs none"),
 			},
 			scopeFlags(), agentFlags(), fileFlags(),
 		),
@@ -39,7 +39,7 @@ Examples:
 				return err
 			}
 			o.Scope.Paths = c.Args().Slice()
-			return follow(c, o, func(ctx context.Context, o bugbot.Options) (*bugbot.Result, error) {
+			return runAndRender(c, o, func(ctx context.Context, o bugbot.Options) (*bugbot.Result, error) {
 				return bugbot.Review(ctx, o, bugbot.Recipe(strings.ToLower(c.String("recipe"))))
 			})
 		},

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/bugbot/bugbot/bugbot"
-	"github.com/bugbot/bugbot/internal/render"
-	"github.com/bugbot/bugbot/internal/words"
+	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/ui/render"
 )
 
 func runCommand() *cli.Command {
@@ -38,7 +38,7 @@ Examples:
 				return err
 			}
 			o.Scope.Paths = c.Args().Slice()
-			return follow(c, o, bugbot.Run)
+			return runAndRender(c, o, bugbot.Run)
 		},
 	}
 }
@@ -48,8 +48,8 @@ func stderr(c *cli.Context) *render.Printer {
 	return render.NewPrinter(c.App.ErrWriter, c.Bool("plain"))
 }
 
-// follow runs a command that holds sessions, shows its events, and returns its exit status.
-func follow(c *cli.Context, o bugbot.Options, command func(context.Context, bugbot.Options) (*bugbot.Result, error)) error {
+// runAndRender runs a command that holds sessions, shows its events, and returns its exit status.
+func runAndRender(c *cli.Context, o bugbot.Options, command func(context.Context, bugbot.Options) (*bugbot.Result, error)) error {
 	log := &render.Log{Out: stdout(c), Progress: stderr(c)}
 	if o.PatchOnly {
 		log.Out = log.Progress
@@ -85,7 +85,7 @@ func confirm(c *cli.Context, plan bugbot.Plan) bool {
 	if in, ok := c.App.Reader.(*os.File); !ok || !term.IsTerminal(int(in.Fd())) {
 		return false
 	}
-	fmt.Fprintf(c.App.ErrWriter, "\nStart %s? [y/N] ", words.Count(plan.FindSessions, "find session"))
+	fmt.Fprintf(c.App.ErrWriter, "\nStart %s? [y/N] ", text.Count(plan.FindSessions, "find session"))
 	answer := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(c.App.Reader).ReadString('\n')

@@ -12,8 +12,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/bugbot/bugbot/internal/fakeagent"
-	"github.com/bugbot/bugbot/internal/stockroom"
+	"github.com/bugbot/bugbot/internal/service/demo/stockroom"
+	"github.com/bugbot/bugbot/internal/testutil/fakeagent"
 )
 
 func TestMain(m *testing.M) {
@@ -38,7 +38,7 @@ func TestScripts(t *testing.T) {
 		t.Fatal(err)
 	}
 	caches := strings.Split(strings.TrimSpace(string(out)), "\n")
-	testdata, err := filepath.Abs("../../internal/stockroom/testdata")
+	testdata, err := filepath.Abs("../../internal/service/demo/stockroom/testdata")
 	if err != nil {
 		t.Fatal(err)
 	}

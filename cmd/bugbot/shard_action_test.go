@@ -11,7 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/bugbot/bugbot/internal/testenv"
+	"github.com/bugbot/bugbot/internal/testutil/testenv"
 )
 
 func init() { scriptCommands["action"] = cmdAction }

@@ -11,8 +11,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/bugbot/bugbot/bugbot"
-	"github.com/bugbot/bugbot/internal/render"
-	"github.com/bugbot/bugbot/internal/transcript"
+	"github.com/bugbot/bugbot/internal/agent/transcript"
+	"github.com/bugbot/bugbot/internal/ui/render"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -30,7 +30,7 @@ Examples:
   bugbot state show store/items.go:33
   bugbot state dismiss b3f9a21 --reason 'callers validate this'
   bugbot state get 'findings|@values|#(priority=="CRITICAL")#.title'`,
-		Flags:  flags([]cli.Flag{toggle("", "browse", "open the dashboard on it, if this is a terminal")}, filterFlags(), reading()),
+		Flags:  flags([]cli.Flag{switchFlag("", "browse", "open the dashboard on it, if this is a terminal")}, filterFlags(), reading()),
 		Action: showState,
 		Subcommands: []*cli.Command{
 			{

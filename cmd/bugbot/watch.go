@@ -11,8 +11,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/bugbot/bugbot/bugbot"
-	"github.com/bugbot/bugbot/internal/render"
-	"github.com/bugbot/bugbot/internal/watch/keys"
+	"github.com/bugbot/bugbot/internal/ui/keys"
+	"github.com/bugbot/bugbot/internal/ui/render"
 )
 
 func watchCommand() *cli.Command {
@@ -67,10 +67,10 @@ func watchFlags() []cli.Flag {
 		return slices.Contains(unused, f.Names()[0])
 	})
 	return append(shared,
-		text(forAgent, "max-sessions", "hold at most `N` sessions an hour (default: 30)"),
-		text(forReview, "quiet-period", "start sessions after `TIME` without a save (default: 5s)"),
-		toggle(forReview, "full", "do a full review and run the tests, not only a recheck"),
-		toggle(forFiles, "poll", "look for changes every second, as a network file system needs"),
+		valueFlag(forAgent, "max-sessions", "hold at most `N` sessions an hour (default: 30)"),
+		valueFlag(forReview, "quiet-period", "start sessions after `TIME` without a save (default: 5s)"),
+		switchFlag(forReview, "full", "do a full review and run the tests, not only a recheck"),
+		switchFlag(forFiles, "poll", "look for changes every second, as a network file system needs"),
 	)
 }
 

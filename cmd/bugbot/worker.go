@@ -7,8 +7,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/bugbot/bugbot/bugbot"
-	"github.com/bugbot/bugbot/internal/patrol"
-	"github.com/bugbot/bugbot/internal/worker"
+	"github.com/bugbot/bugbot/internal/service/patrol"
+	"github.com/bugbot/bugbot/internal/service/worker"
 )
 
 func workerCommand() *cli.Command {
@@ -20,7 +20,7 @@ names its repository and its ACP agent. Only you can use the socket.
 Example:
   bugbot worker --socket "$XDG_RUNTIME_DIR/bugbot.sock"`,
 		Flags: flags(
-			[]cli.Flag{text("", "socket", "listen on the Unix socket `PATH`"), scanBudgetFlag()},
+			[]cli.Flag{valueFlag("", "socket", "listen on the Unix socket `PATH`"), scanBudgetFlag()},
 			only(agentFlags(), "jobs", "timeout", "no-prepass"),
 		),
 		Action: serveWorker,

@@ -52,8 +52,8 @@ type User struct {
 	MaxCost                     float64 // US dollars
 	Timeout                     time.Duration
 	ACP                         ACP
-	Roles                       map[agent.Role]Casting // "judge" is spread over the roles it stands for
-	VerifyCommand               []string               // must exit 0 for a finding to be filed
+	Roles                       map[agent.Role]RoleConfig // "judge" is spread over the roles it stands for
+	VerifyCommand               []string                  // must exit 0 for a finding to be filed
 }
 
 // ParseRepo parses a repository's file, refusing the user's keys. Errors call the file name.

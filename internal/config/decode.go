@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/bugbot/bugbot/angles"
-	"github.com/bugbot/bugbot/internal/workspace/glob"
+	"github.com/bugbot/bugbot/internal/repo/glob"
 	"github.com/bugbot/bugbot/prepass"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/bugbot/bugbot/internal/source"
+	"github.com/bugbot/bugbot/internal/repo/source"
 )
 
 func manual(t *testing.T) string {

@@ -15,7 +15,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/bugbot/bugbot/internal/source"
+	"github.com/bugbot/bugbot/internal/repo/source"
 )
 
 // problem is a mistake at one line of a file.

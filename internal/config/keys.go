@@ -8,8 +8,8 @@ import (
 
 	"github.com/bugbot/bugbot/angles"
 	"github.com/bugbot/bugbot/bugbot/agent"
-	"github.com/bugbot/bugbot/internal/suggest"
-	"github.com/bugbot/bugbot/internal/userdirs"
+	"github.com/bugbot/bugbot/internal/base/suggest"
+	"github.com/bugbot/bugbot/internal/base/userdirs"
 	"github.com/bugbot/bugbot/prepass"
 	"github.com/bugbot/bugbot/triggers"
 )
@@ -39,7 +39,7 @@ var (
 		field("agent", listOf(agentSpec), func(s *settings) *[]string { return &s.Agents }),
 		field("model", line, func(s *settings) *string { return &s.Model }),
 		field("effort", word, func(s *settings) *string { return &s.Effort }),
-		field("roles", roles, func(s *settings) *map[agent.Role]Casting { return &s.Roles }),
+		field("roles", roles, func(s *settings) *map[agent.Role]RoleConfig { return &s.Roles }),
 		field("acp", acp, func(s *settings) *ACP { return &s.ACP }),
 		field("jobs", count, func(s *settings) *int { return &s.Jobs }),
 		field("max_sessions", count, func(s *settings) *int { return &s.MaxSessions }),

@@ -12,7 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/bugbot/bugbot/internal/proc"
+	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
 // Patrol is the operator's file for `bugbot patrol`: the user's keys, and its own.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/bugbot/bugbot/internal/proc"
-	"github.com/bugbot/bugbot/internal/source"
+	"github.com/bugbot/bugbot/internal/repo/source"
+	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
 func loadPatrol(t *testing.T, dir, text string) (Patrol, error) {

@@ -6,29 +6,29 @@ import (
 	"github.com/bugbot/bugbot/bugbot/agent"
 )
 
-// A Casting says who plays one role. An empty field is not set for that role.
-type Casting struct{ Agent, Model, Effort string }
+// A RoleConfig says who plays one role. An empty field is not set for that role.
+type RoleConfig struct{ Agent, Model, Effort string }
 
 // judge stands for the roles that rule on a finding.
 const judge agent.Role = "judge"
 
 var (
 	judges      = []agent.Role{agent.Skeptic, agent.Referee, agent.Vote}
-	castingKeys = []key[Casting]{
-		field("agent", agentSpec, func(c *Casting) *string { return &c.Agent }),
-		field("model", line, func(c *Casting) *string { return &c.Model }),
-		field("effort", word, func(c *Casting) *string { return &c.Effort }),
+	castingKeys = []key[RoleConfig]{
+		field("agent", agentSpec, func(c *RoleConfig) *string { return &c.Agent }),
+		field("model", line, func(c *RoleConfig) *string { return &c.Model }),
+		field("effort", word, func(c *RoleConfig) *string { return &c.Effort }),
 	}
 )
 
-func roles(v value) (map[agent.Role]Casting, error) {
-	cast := map[agent.Role]Casting{}
-	var keys []key[map[agent.Role]Casting]
+func roles(v value) (map[agent.Role]RoleConfig, error) {
+	cast := map[agent.Role]RoleConfig{}
+	var keys []key[map[agent.Role]RoleConfig]
 	for _, role := range append([]agent.Role{agent.Find, agent.Match, agent.Prove, agent.Fix, agent.Duplicate, judge}, judges...) {
-		keys = append(keys, key[map[agent.Role]Casting]{name: string(role), set: func(cast *map[agent.Role]Casting, v value) error {
-			var c Casting
+		keys = append(keys, key[map[agent.Role]RoleConfig]{name: string(role), set: func(cast *map[agent.Role]RoleConfig, v value) error {
+			var c RoleConfig
 			err := fields(v, &c, castingKeys)
-			if c != (Casting{}) {
+			if c != (RoleConfig{}) {
 				(*cast)[role] = c
 			}
 			return err

@@ -17,7 +17,7 @@ func TestRoles(t *testing.T) {
   find: {effort: high}
   fix: {model: ""}
 `))
-	want := map[agent.Role]Casting{
+	want := map[agent.Role]RoleConfig{
 		agent.Skeptic: {"codex", "small", "low"}, agent.Referee: {"codex", "Large", "low"},
 		agent.Vote: {Agent: "cmd:./Vote.sh"}, agent.Find: {Effort: "high"},
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/bugbot/bugbot/internal/suggest"
+	"github.com/bugbot/bugbot/internal/base/suggest"
 )
 
 // maxCount keeps the callers' sums and products far from overflow.

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/bugbot/bugbot/internal/relpath"
+	"github.com/bugbot/bugbot/internal/base/paths"
 )
 
 // Inside returns the path of a file relative to root, with forward slashes, if it lies in that tree.
@@ -15,7 +15,7 @@ func Inside(root, file string) (string, bool) {
 		candidates = []string{filepath.Join(dir, filepath.Base(file)), file}
 	}
 	for _, c := range candidates {
-		if rel, inside := relpath.Inside(root, c); inside {
+		if rel, inside := paths.Inside(root, c); inside {
 			return rel, true
 		}
 	}

@@ -1,0 +1,92 @@
+// Package backend turns what the user wrote after --agent into an [agent.Agent].
+//
+// Each back end is a sub-package with a line in the table below. Back ends share
+// package failure, which classifies what went wrong, and package program, which
+// holds what is needed to drive an installed program.
+package backend
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/agent/backend/acp"
+	"github.com/bugbot/bugbot/internal/agent/backend/api"
+	"github.com/bugbot/bugbot/internal/agent/backend/claude"
+	"github.com/bugbot/bugbot/internal/agent/backend/codex"
+	"github.com/bugbot/bugbot/internal/agent/backend/command"
+	"github.com/bugbot/bugbot/internal/agent/backend/gemini"
+	"github.com/bugbot/bugbot/internal/agent/backend/replay"
+)
+
+// HowToConnect is what to tell a user who has no agent.
+const HowToConnect = `To review code, bugbot needs a coding agent. Connect one of these:
+  Claude Code   npm install -g @anthropic-ai/claude-code, then: claude auth login
+  Codex         npm install -g @openai/codex, then: codex login
+  Gemini CLI    npm install -g @google/gemini-cli, then sign in with: gemini
+  model server  bugbot run --agent api:URL --model MODEL
+  any program   bugbot run --agent 'cmd:COMMAND' (see docs/agents.md)`
+
+type backend struct {
+	name     string
+	argument string // what follows "name:"; back ends with none are tried, in order, as the default
+	open     func(argument string) (agent.Agent, error)
+}
+
+var backends = []backend{
+	{name: "claude", open: func(string) (agent.Agent, error) { return claude.New() }},
+	{name: "codex", open: func(string) (agent.Agent, error) { return codex.New() }},
+	{name: "gemini", open: func(string) (agent.Agent, error) { return gemini.New() }},
+	{name: "acp", argument: "COMMAND", open: acp.Open},
+	{name: "api", argument: "URL", open: api.New},
+	{name: "cmd", argument: "COMMAND", open: command.New},
+	{name: "replay", argument: "DIR", open: replay.Open},
+}
+
+// New returns the agent that spec names, without starting it. An empty spec means the
+// first one installed. The agent is nil for "none", and for an empty spec when none
+// is installed. One that is named but missing is an [*agent.Error] of kind Unusable.
+func New(spec string) (agent.Agent, error) {
+	spec = strings.TrimSpace(spec)
+	if spec == "" {
+		return firstInstalled(), nil
+	}
+	if strings.EqualFold(spec, "none") {
+		return nil, nil
+	}
+	name, argument, _ := strings.Cut(spec, ":")
+	argument = strings.TrimSpace(argument)
+	var usages []string
+	for _, b := range backends {
+		switch {
+		case !strings.EqualFold(name, b.name):
+			usages = append(usages, b.usage())
+		case b.argument == "" && argument != "":
+			return nil, fmt.Errorf("the agent %s takes nothing after its name\nWrite --agent %s, and choose a model with --model.", b.name, b.name)
+		case b.argument != "" && argument == "":
+			return nil, fmt.Errorf("the agent %s lacks its %s\nWrite --agent '%s'.", b.name, b.argument, b.usage())
+		default:
+			return b.open(argument)
+		}
+	}
+	return nil, fmt.Errorf("unknown agent %q\nUse %s or none.", name, strings.Join(usages, ", "))
+}
+
+func firstInstalled() agent.Agent {
+	for _, b := range backends {
+		if b.argument != "" {
+			continue
+		}
+		if a, err := b.open(""); err == nil {
+			return a
+		}
+	}
+	return nil
+}
+
+func (b backend) usage() string {
+	if b.argument == "" {
+		return b.name
+	}
+	return b.name + ":" + b.argument
+}

@@ -1,0 +1,137 @@
+// Package prompt writes the prompts. Their wording is in text/, one template a role.
+//
+// Whatever comes from a repository or a model is quoted or fenced, so that it
+// cannot pass for a part of the prompt.
+package prompt
+
+import (
+	"embed"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template"
+
+	"github.com/bugbot/bugbot/angles"
+	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/repo/source"
+	"github.com/bugbot/bugbot/triggers"
+)
+
+//go:embed text/*.md
+var wording embed.FS
+
+var templates = template.Must(template.New("").Funcs(template.FuncMap{
+	"name": name, "quote": quote, "fence": fence, "trim": strings.TrimSpace,
+}).ParseFS(wording, "text/*.md"))
+
+// A File is code to be shown.
+type File struct {
+	Path       string
+	Lines      []string       // the whole file
+	Shown      []source.Range // in order
+	Diff       string
+	Deleted    bool
+	New        bool // the change under review adds it
+	OtherHunks int  // how many hunks Diff leaves out
+}
+
+// Extent says in a few words how much of the file is shown.
+func (f File) Extent() string {
+	switch {
+	case f.Deleted:
+		return "deleted"
+	case len(f.Shown) == 1 && f.Shown[0].Len() >= len(f.Lines):
+		return "whole file"
+	case len(f.Shown) == 1:
+		return fmt.Sprintf("lines %d-%d of %d", f.Shown[0].Start, f.Shown[0].End, len(f.Lines))
+	}
+	return fmt.Sprintf("excerpts; the file has %d lines", len(f.Lines))
+}
+
+// Numbered returns the shown lines with their numbers.
+func (f File) Numbered() string {
+	parts := make([]string, len(f.Shown))
+	for i, r := range f.Shown {
+		parts[i] = source.Numbered(f.Lines, r)
+	}
+	return strings.Join(parts, "...\n")
+}
+
+// A Find is the content of a finder's prompt.
+type Find struct {
+	Angle       angles.Angle
+	Focus       string // the user's own words
+	Files       []File // in the order to read them
+	Conventions []Convention
+	Lints       []string
+	Single      bool     // ask for the one worst bug that a test can show
+	Known       []string // other finders' results; a session that sees any earns no hit and no coverage
+}
+
+// Change reports whether any file is shown as a change.
+func (f Find) Change() bool {
+	return slices.ContainsFunc(f.Files, func(file File) bool { return file.Diff != "" })
+}
+
+// Triggers lists the triggers by name.
+func (Find) Triggers() string {
+	var names []string
+	for _, t := range triggers.All() {
+		names = append(names, string(t))
+	}
+	return strings.Join(names, ", ")
+}
+
+// Text returns the prompt.
+func (f Find) Text() (string, error) { return render("find", f) }
+
+// A Case is the content of a prompt about findings.
+type Case struct {
+	Claims      []agent.Finding
+	Files       []File
+	Conventions []Convention
+	Change      bool     // the scope is a change, so a bug may be preexisting
+	MayBeGone   []string // ids of the claims whose code has changed
+	Decisive    bool     // "unsure" is not on offer
+	Summary     bool     // a match session is to sum the claims up too
+	Plan        string   // for a critic
+}
+
+// Text returns the prompt for a role.
+func (c Case) Text(role agent.Role) (string, error) { return render(string(role), c) }
+
+// Probe returns the smallest prompt that shows whether an agent answers.
+func Probe() (string, error) { return render("probe", nil) }
+
+// Retry returns what is added to a prompt whose first answer failed for this reason.
+func Retry(reason string) (string, error) { return render("retry", reason) }
+
+func render(name string, data any) (string, error) {
+	var b strings.Builder
+	if err := templates.ExecuteTemplate(&b, name+".md", data); err != nil {
+		return "", fmt.Errorf("write the %s prompt: %w", name, err)
+	}
+	return strings.TrimRight(b.String(), "\n") + "\n", nil
+}
+
+// name quotes a path that would not stay on its line.
+func name(path string) string {
+	if strings.ContainsFunc(path, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(path)
+	}
+	return path
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n> ", "\r", "\n> ", "\n", "\n> ")
+
+func quote(s string) string { return "> " + lineEnds.Replace(strings.TrimSpace(s)) }
+
+// fence puts text between fences that are longer than any inside it.
+func fence(language, s string) string {
+	marks := "```"
+	for strings.Contains(s, marks) {
+		marks += marks
+	}
+	return marks + language + "\n" + strings.TrimSuffix(s, "\n") + "\n" + marks
+}

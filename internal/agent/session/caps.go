@@ -1,0 +1,97 @@
+package session
+
+import (
+	"fmt"
+
+	"github.com/bugbot/bugbot/state"
+)
+
+// Load returns how many sessions have begun or are queued, and what the finished ones have spent.
+func (p *Pool) Load() (sessions int, spend state.Spend) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.load(), p.spend
+}
+
+// load counts one more session for each job that is not in one.
+func (p *Pool) load() int { return p.started + p.open - p.running }
+
+// Allow raises the cap on sessions.
+func (p *Pool) Allow(more int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.MaxSessions += more
+}
+
+// Room returns how many more sessions the cap allows, beyond those begun or queued.
+func (p *Pool) Room() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.MaxSessions - p.load()
+}
+
+// CapReached returns the stop for a cap of so many sessions.
+func CapReached(sessions int) *Stop {
+	return &Stop{fmt.Sprintf("the session cap (%d) was reached\nRun again to go on from here, or raise --max-sessions.", sessions)}
+}
+
+// admit counts a session against the caps, and returns how much it may cost. Call dismiss when it has ended.
+func (p *Pool) admit() (budget float64, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for p.stop == nil && p.running > 0 && p.mayBeSpent() {
+		p.sessionEnded.Wait()
+	}
+	if err := p.refusal(); err != nil {
+		return 0, err
+	}
+	p.started++
+	p.running++
+	return max(0, p.MaxCost-p.spend.Cost), nil
+}
+
+// mayBeSpent reports whether the running sessions could use up the cost cap, going by the dearest
+// so far. Waiting for them keeps a run from passing the cap by a session for each of its jobs.
+func (p *Pool) mayBeSpent() bool {
+	unpriced := p.maxCost == 0 && p.spend.Sessions == p.spend.Failed
+	return p.MaxCost > 0 && (unpriced || p.spend.Cost+float64(p.running)*p.maxCost >= p.MaxCost)
+}
+
+// refusal returns why no session may start, or nil.
+func (p *Pool) refusal() error {
+	switch {
+	case p.stop != nil:
+		return p.stop
+	case p.started >= p.MaxSessions:
+		return p.haltLocked(CapReached(p.MaxSessions))
+	case p.MaxCost > 0 && p.spend.Cost >= p.MaxCost:
+		return p.haltLocked(&Stop{fmt.Sprintf("the cost cap ($%.2f) was reached\nRun again to go on from here, or raise --max-cost.", p.MaxCost)})
+	}
+	return nil
+}
+
+// worthWaiting returns the refusal that a session would meet however long it waited, or nil.
+func (p *Pool) worthWaiting() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.running > 0 { // it may yet give its place back
+		return p.stop
+	}
+	return p.refusal()
+}
+
+func (p *Pool) charge(r state.Session) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.spend, p.maxCost = p.spend.Plus(r.Spend()), max(p.maxCost, r.Cost)
+}
+
+// release ends what admit began. A session that never got to work gives its place back.
+func (p *Pool) release(worked bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.running--; !worked {
+		p.started--
+	}
+	p.sessionEnded.Broadcast()
+}

@@ -1,0 +1,101 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cli/go-gh/v2/pkg/auth"
+
+	"github.com/bugbot/bugbot/internal/tools/proc"
+)
+
+const (
+	ghTimeout = 30 * time.Second
+)
+
+var (
+	repoName = regexp.MustCompile(`^([\w-]+)/([\w.-]*[\w-][\w.-]*)$`)
+	scpLike  = regexp.MustCompile(`^(?:[^@/]+@)?([^:/\\]{2,}):(.*)$`)
+)
+
+// A Target is one repository on one host.
+type Target struct {
+	Host        string // with its port, if any
+	API         string // the base URL
+	Owner, Name string
+}
+
+// Locate returns the repository that a host and "owner/name" name. Either may be
+// empty, and is then taken from remote, a git URL. The host is a name or a URL.
+func Locate(host, repo, remote string) (Target, error) {
+	remoteHost, remoteRepo := splitRemote(remote)
+	name := repoName.FindStringSubmatch(cmp.Or(repo, remoteRepo))
+	switch {
+	case name == nil && repo != "":
+		return Target{}, fmt.Errorf("%q is no repository's name\nWrite it as OWNER/NAME.", repo)
+	case name == nil || host == "" && remoteHost == "":
+		return Target{}, errors.New("no git remote names a repository on GitHub\nAdd the remote origin, or pass --repo OWNER/NAME and --host HOST.")
+	case host == "" && !known(remoteHost): // it would be sent the token for Enterprise hosts
+		return Target{}, fmt.Errorf("the remote is on %s, which is not known to be a GitHub\nIf it is one, pass --host %[1]s, or log in to it with `gh auth login`.", remoteHost)
+	}
+	address := cmp.Or(host, auth.NormalizeHostname(remoteHost))
+	if !strings.Contains(address, "://") {
+		address = "https://" + address
+	}
+	u, err := url.Parse(address)
+	switch {
+	case err != nil || u.Host == "" || u.User != nil || strings.Trim(u.Path, "/")+u.RawQuery != "":
+		return Target{}, errors.New("the host is neither a host's name nor its bare URL\nWrite it as github.example.com or https://github.example.com.")
+	case u.Scheme != "https" && (u.Scheme != "http" || u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback()):
+		return Target{}, fmt.Errorf("the token would travel to %s unencrypted\nUse https.", u.Host)
+	}
+	t := Target{Host: auth.NormalizeHostname(u.Host), Owner: name[1], Name: name[2]}
+	if t.API = u.Scheme + "://" + t.Host + "/api/v3/"; !auth.IsEnterprise(t.Host) {
+		t.API = "https://api." + t.Host + "/"
+	}
+	return t, nil
+}
+
+func known(host string) bool {
+	return !auth.IsEnterprise(host) || slices.ContainsFunc(auth.KnownHosts(), func(h string) bool { return strings.EqualFold(h, host) })
+}
+
+// splitRemote returns the host and path of a git URL, or nothing for a local one.
+func splitRemote(remote string) (host, repo string) {
+	if u, err := url.Parse(remote); err == nil && u.Host != "" {
+		if host, repo = u.Hostname(), u.Path; u.Scheme == "https" {
+			host = u.Host
+		}
+	} else if m := scpLike.FindStringSubmatch(remote); m != nil && !strings.Contains(remote, "://") {
+		host, repo = m[1], m[2]
+	}
+	return host, strings.TrimSuffix(strings.Trim(repo, "/"), ".git")
+}
+
+// token looks where gh looks. The library's own call of gh has no time limit.
+func token(ctx context.Context, host string) (string, error) {
+	found, _ := auth.TokenFromEnvOrConfig(host)
+	if found == "" {
+		argv := []string{cmp.Or(os.Getenv("GH_PATH"), "gh"), "auth", "token", "--secure-storage", "--hostname", host}
+		if out, err := proc.Capture(ctx, proc.Cmd{Argv: argv, Timeout: ghTimeout}, 1<<16); err == nil && out.Exit == 0 {
+			found = string(out.Stdout)
+		}
+	}
+	if found = strings.TrimSpace(found); found != "" {
+		return found, nil
+	}
+	variable := "GH_TOKEN"
+	if auth.IsEnterprise(host) {
+		variable = "GH_ENTERPRISE_TOKEN"
+	}
+	return "", fmt.Errorf("there is no token for %s\nSet %s, or run `gh auth login --hostname %[1]s`.", host, variable)
+}

@@ -1,0 +1,192 @@
+// Package git reads a repository through the git program.
+//
+// It uses only commands that write nothing under .git, contact no remote and run
+// no hook, file monitor, filter or other program that the repository names.
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/bugbot/bugbot/internal/tools/proc"
+)
+
+const (
+	timeout   = 5 * time.Minute
+	maxOutput = 1 << 30
+)
+
+// ErrNoRepository means that a folder is under no git repository.
+var ErrNoRepository = errors.New("not a git repository")
+
+// Repo is a working tree. The zero values of all fields but Root serve for listing files.
+type Repo struct {
+	Root   string
+	SHA256 bool // object ids are SHA-256, not SHA-1
+
+	gitDir string
+	index  string // replaces the usual index when set
+}
+
+// Find returns the repository that holds dir.
+func Find(ctx context.Context, dir string) (Repo, error) {
+	if !underGit(dir) {
+		return Repo{}, ErrNoRepository
+	}
+	if _, err := exec.LookPath("git"); err != nil {
+		return Repo{}, fmt.Errorf("%s is in a git repository, but git is not installed\nInstall git and run this command again.", dir)
+	}
+	out, err := Repo{Root: dir}.text(ctx, "rev-parse", "--show-object-format", "--show-cdup", "--is-inside-work-tree", "--absolute-git-dir")
+	if err != nil {
+		if strings.Contains(err.Error(), "not a git repository (or any") {
+			return Repo{}, ErrNoRepository
+		}
+		return Repo{}, err
+	}
+	parts := strings.SplitN(out, "\n", 4)
+	if len(parts) != 4 || parts[2] != "true" {
+		return Repo{}, fmt.Errorf("%s is not in a working tree\nRun this command where the files are checked out.", dir)
+	}
+	return Repo{Root: filepath.Join(dir, parts[1]), SHA256: parts[0] == "sha256", gitDir: filepath.FromSlash(parts[3])}, nil
+}
+
+func underGit(dir string) bool {
+	for ; ; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return true
+		}
+		if dir == filepath.Dir(dir) {
+			return false
+		}
+	}
+}
+
+// Committing returns the repository as a commit hook sees it: with the index that GIT_INDEX_FILE
+// names, unless that belongs to another repository.
+func (r Repo) Committing() Repo {
+	index := os.Getenv("GIT_INDEX_FILE")
+	if index == "" {
+		return r
+	}
+	if !filepath.IsAbs(index) {
+		index = filepath.Join(r.Root, index)
+	}
+	theirs, err := os.Stat(filepath.Join(filepath.Dir(index), "HEAD"))
+	if ours, _ := os.Stat(filepath.Join(r.gitDir, "HEAD")); err == nil && !os.SameFile(ours, theirs) {
+		return r
+	}
+	if _, err := os.Stat(index); err == nil {
+		r.index = index
+	}
+	return r
+}
+
+func (r Repo) command(args ...string) proc.Cmd {
+	env := append(proc.Environ(), "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none",
+		"GIT_TERMINAL_PROMPT=0", "GIT_LITERAL_PATHSPECS=0", "GIT_FLUSH=0", "LC_ALL=C")
+	if r.index != "" {
+		env = append(env, "GIT_INDEX_FILE="+r.index)
+	}
+	argv := append([]string{"git", "-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull}, args...)
+	return proc.Cmd{Argv: argv, Dir: r.Root, Env: env, Timeout: timeout}
+}
+
+// run fails on any exit status but 0 and 1, which is how git's queries say no.
+func (r Repo) run(ctx context.Context, args ...string) (proc.Output, error) {
+	out, err := proc.Capture(ctx, r.command(args...), maxOutput)
+	if err != nil {
+		return out, fmt.Errorf("run git %s: %w", args[0], err)
+	}
+	if out.Exit != 0 && out.Exit != 1 {
+		return out, r.failure(args[0], out)
+	}
+	return out, nil
+}
+
+func (r Repo) failure(verb string, out proc.Output) error {
+	return fmt.Errorf("git %s failed in %s: %s", verb, r.Root, strings.TrimSpace(string(out.Stderr)))
+}
+
+func (r Repo) text(ctx context.Context, args ...string) (string, error) {
+	out, err := r.run(ctx, args...)
+	return strings.TrimSuffix(string(out.Stdout), "\n"), err
+}
+
+// Branch returns the name of the current branch, or "" when HEAD is detached.
+func (r Repo) Branch(ctx context.Context) (string, error) {
+	ref, err := r.text(ctx, "symbolic-ref", "--quiet", "HEAD")
+	return strings.TrimPrefix(ref, "refs/heads/"), err
+}
+
+// Commit returns the id of the commit that rev names, or "" when it names none.
+func (r Repo) Commit(ctx context.Context, rev string) (string, error) {
+	if rev == "" || strings.HasPrefix(rev, "^") || strings.ContainsRune(rev, 0) {
+		return "", nil
+	}
+	out, err := r.run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
+	if out.Exit == 1 {
+		return "", err
+	}
+	return strings.TrimSpace(string(out.Stdout)), err
+}
+
+// MergeBase returns the best common ancestor of two commit ids, or "" when there is none.
+func (r Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
+	if a == b {
+		return a, nil
+	}
+	return r.text(ctx, "merge-base", a, b)
+}
+
+// Shallow reports whether the repository is known to lack older commits.
+func (r Repo) Shallow(ctx context.Context) bool {
+	out, _ := r.text(ctx, "rev-parse", "--is-shallow-repository")
+	return out == "true"
+}
+
+// DefaultBranch returns the name and commit of the branch that changes are merged into; both are "" when there is none.
+func (r Repo) DefaultBranch(ctx context.Context) (name, commit string, err error) {
+	refs := []string{
+		"refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master", "refs/remotes/origin/trunk",
+		"refs/heads/main", "refs/heads/master", "refs/heads/trunk",
+	}
+	out, err := r.text(ctx, append([]string{"for-each-ref", "--format=%(refname) %(objectname) %(symref)"}, refs...)...)
+	for _, ref := range refs {
+		for line := range strings.Lines(out) {
+			if fields := strings.Fields(line); len(fields) >= 2 && fields[0] == ref {
+				if len(fields) == 3 {
+					ref = fields[2]
+				}
+				return strings.TrimPrefix(strings.TrimPrefix(ref, "refs/heads/"), "refs/remotes/"), fields[1], nil
+			}
+		}
+	}
+	return "", "", err
+}
+
+// ExcludeFiles returns the ignore files that are not in the tree, the weakest first. They need not exist.
+func (r Repo) ExcludeFiles(ctx context.Context) ([]string, error) {
+	global, err := r.text(ctx, "config", "--path", "--get", "core.excludesFile")
+	if err != nil {
+		return nil, err
+	}
+	if config := os.Getenv("XDG_CONFIG_HOME"); global == "" && config != "" {
+		global = filepath.Join(config, "git", "ignore")
+	} else if home, err := os.UserHomeDir(); global == "" && err == nil {
+		global = filepath.Join(home, ".config", "git", "ignore")
+	}
+	local, err := r.text(ctx, "rev-parse", "--git-path", "info/exclude")
+	files := []string{global, local}
+	for i, file := range files {
+		if !filepath.IsAbs(file) {
+			files[i] = filepath.Join(r.Root, file)
+		}
+	}
+	return files, err
+}

@@ -1,0 +1,198 @@
+package workspace
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/bugbot/bugbot/internal/repo/filekind"
+	"github.com/bugbot/bugbot/internal/repo/glob"
+)
+
+// Selection divides a scope into what is reviewed and what is not. All its lists are sorted.
+type Selection struct {
+	Targets  []Target
+	LeftOut  map[filekind.Reason]int
+	Changed  []string // every path in scope: those left out, and both names of a renamed file, too
+	TooLarge []string // worth a review, but over MaxSource; not in Targets or LeftOut
+	Skipped  []string // pipes, sockets and the like, and folders that cannot be read; counted in LeftOut
+
+	exclude glob.List
+}
+
+// Target is a file to review.
+type Target struct {
+	File
+	BasePath, BaseVersion string // "" for a new file, and when the scope is no change
+	Deleted               bool   // only Path, BasePath and BaseVersion are set
+}
+
+// Excluded reports whether the exclude patterns cover a path.
+func (s *Selection) Excluded(path string) bool { return s.exclude.Match(path) }
+
+type selector struct {
+	Selection
+	view    *View
+	include glob.List
+	named   map[string]bool
+	err     error
+}
+
+// Select picks the files to review. Patterns are written as in .gitignore. Include brings back files that are
+// left out for their kind, except secrets and binary files; exclude leaves out more, and wins.
+// A file that is worth a review but cannot be read is an error.
+func (v *View) Select(include, exclude []string) (*Selection, error) {
+	s := &selector{view: v, named: map[string]bool{}}
+	s.LeftOut = map[filekind.Reason]int{}
+	var err error
+	if s.include, err = glob.Compile(include); err != nil {
+		return nil, fmt.Errorf("include: %w", err)
+	}
+	if s.exclude, err = glob.Compile(exclude); err != nil {
+		return nil, fmt.Errorf("exclude: %w", err)
+	}
+	for _, name := range v.Paths {
+		s.named[name] = true
+	}
+	if v.Base == nil {
+		s.whole()
+	} else {
+		s.change()
+	}
+	for name, reason := range v.Snapshot.omitted {
+		if s.inScope(name) && (v.Base == nil || reason == Unreadable) && v.Snapshot.submoduleOf(name) == "" {
+			s.leaveOut(name, reason)
+		}
+	}
+	if s.err != nil {
+		return nil, s.err
+	}
+	slices.Sort(s.Changed)
+	slices.Sort(s.Skipped)
+	return &s.Selection, nil
+}
+
+func (s *selector) inScope(name string) bool {
+	return s.view.Paths == nil || within(name, s.view.Paths)
+}
+
+func (s *selector) leaveOut(name string, reason filekind.Reason) {
+	if reason == Special || reason == Unreadable {
+		if s.Excluded(name) || s.Excluded(name+"/") {
+			reason = Excluded
+		} else {
+			s.Skipped = append(s.Skipped, name)
+		}
+	}
+	s.LeftOut[reason]++
+}
+
+// reason returns why f is left out, or "".
+func (s *selector) reason(f File) filekind.Reason {
+	switch {
+	case f.secret || f.binary || slices.Contains([]filekind.Reason{filekind.Secret, filekind.Empty, Symlink, Special, Submodule}, f.Reason):
+		return f.Reason
+	case f.Reason != "" && f.Reason != Unreadable && !s.include.Match(f.Path) &&
+		(!s.named[f.Path] || f.Reason != filekind.Test && f.Reason != filekind.Prose):
+		return f.Reason
+	case s.Excluded(f.Path):
+		return Excluded
+	}
+	return ""
+}
+
+// add files t under the targets or under a reason.
+func (s *selector) add(t Target, reason filekind.Reason) {
+	switch {
+	case reason != "":
+		s.leaveOut(t.Path, reason)
+	case t.mode == 0 && !t.Deleted:
+		s.err = cmp.Or(s.err, fmt.Errorf("%s cannot be read: permission denied\nMake it readable, or list it under exclude in %s.", t.Path, configName))
+	case t.Size > MaxSource:
+		s.TooLarge = append(s.TooLarge, t.Path)
+	default:
+		s.Targets = append(s.Targets, t)
+	}
+}
+
+func (s *selector) whole() {
+	for _, f := range s.view.Snapshot.Files {
+		if s.inScope(f.Path) {
+			s.Changed = append(s.Changed, f.Path)
+			reason := s.reason(f)
+			if reason == filekind.Generated && s.view.Trusted != nil {
+				if old, ok := s.view.Trusted.File(f.Path); ok && s.reviewable(&old) {
+					reason = ""
+				}
+			}
+			s.add(Target{File: f}, reason)
+		}
+	}
+	for name := range s.view.Snapshot.sparse {
+		if s.inScope(name) {
+			s.leaveOut(name, NotCheckedOut)
+		}
+	}
+}
+
+// reviewable reports whether f, on either side of a change, is text that would be reviewed.
+func (s *selector) reviewable(f *File) bool {
+	return f != nil && f.mode != 0 && f.Size <= MaxSource && s.reason(*f) == ""
+}
+
+func (s *selector) change() {
+	type sides struct{ now, old *File }
+	var changes []sides
+	var added, deleted []File
+	s.view.eachChange(func(now, old *File) {
+		if s.inScope(cmp.Or(now, old).Path) {
+			changes = append(changes, sides{now, old})
+			if old == nil && s.reviewable(now) {
+				added = append(added, *now)
+			}
+		}
+		if now == nil && s.reviewable(old) {
+			deleted = append(deleted, *old)
+		}
+	})
+	origins := s.view.renames(added, deleted)
+	moved := map[string]bool{}
+	for _, old := range origins {
+		moved[old.Path] = true
+	}
+	for _, c := range changes {
+		name := cmp.Or(c.now, c.old).Path
+		s.Changed = append(s.Changed, name)
+		if old, ok := origins[name]; ok {
+			c.old = &old
+		}
+		if !moved[name] {
+			s.addChange(c.now, c.old)
+		}
+	}
+	for _, dir := range s.view.movedSubmodules() {
+		if s.inScope(dir) {
+			s.Changed = append(s.Changed, dir)
+			s.leaveOut(dir, Submodule)
+		}
+	}
+}
+
+func (s *selector) addChange(now, old *File) {
+	if now == nil && old.Size > MaxSource && s.reason(*old) == "" {
+		s.TooLarge = append(s.TooLarge, old.Path)
+		return
+	}
+	if now == nil {
+		s.add(Target{File: File{Path: old.Path}, BasePath: old.Path, BaseVersion: old.Version, Deleted: true}, s.reason(*old))
+		return
+	}
+	t, reason := Target{File: *now}, s.reason(*now)
+	if s.reviewable(old) {
+		t.BasePath, t.BaseVersion = old.Path, old.Version
+		if reason == filekind.Empty || reason == filekind.Generated {
+			reason = "" // a change cannot escape review by emptying a file or calling it generated
+		}
+	}
+	s.add(t, reason)
+}

@@ -1,0 +1,85 @@
+package patrol
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/bugbot/bugbot/internal/base/userdirs"
+)
+
+// inClone runs git on the patrol's own clone. The folders are named, so that git can never
+// settle on a repository around a clone that is missing or damaged.
+func (s *Checkout) inClone(ctx context.Context, args ...string) (string, error) {
+	return git(ctx, s.Clone, []string{"GIT_DIR=" + filepath.Join(s.Clone, ".git"), "GIT_WORK_TREE=" + s.Clone}, args...)
+}
+
+// pin brings the clone to the commit that the branch is at now, and returns that commit.
+func (s *Checkout) pin(ctx context.Context) (commit string, err error) {
+	heads, err := git(ctx, filepath.Dir(s.StateFile), []string{"GIT_DIR=" + os.DevNull}, "ls-remote", "--", s.remote.address, "refs/heads/"+s.Branch)
+	if err != nil {
+		return "", s.remote.unreachable(err)
+	}
+	tip := ""
+	for line := range strings.Lines(heads) {
+		if id, ref, _ := strings.Cut(strings.TrimSpace(line), "\t"); ref == "refs/heads/"+s.Branch {
+			tip = id
+		}
+	}
+	if tip == "" {
+		return "", fmt.Errorf("%s has no branch %q\nCheck its name, or leave --branch out for the default branch.", s.remote.name, s.Branch)
+	}
+	if commit, err = s.update(ctx, tip); err == nil || ctx.Err() != nil {
+		return commit, err
+	}
+	// The remote answers, so the clone may be at fault, as after a crash in the middle of a fetch.
+	if err := os.RemoveAll(s.Clone); err != nil {
+		return "", fmt.Errorf("remove the damaged clone: %w", err)
+	}
+	return s.update(ctx, tip)
+}
+
+func (s *Checkout) update(ctx context.Context, tip string) (commit string, err error) {
+	if _, err := os.Stat(filepath.Join(s.Clone, ".git", "config")); errors.Is(err, fs.ErrNotExist) {
+		format := map[int]string{40: "sha1", 64: "sha256"}[len(tip)]
+		if err := os.MkdirAll(s.Clone, 0o700); err != nil {
+			return "", fmt.Errorf("make the clone: %w", err)
+		}
+		if _, err := git(ctx, s.Clone, nil, "init", "--quiet", "--template=", "--object-format="+format); err != nil {
+			return "", err
+		}
+	}
+	tracking := "refs/remotes/origin/" + s.Branch
+	_, err = s.inClone(ctx, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--update-shallow",
+		"--", s.remote.address, "+refs/heads/"+s.Branch+":"+tracking)
+	if err != nil {
+		return "", s.remote.unreachable(err)
+	}
+	if commit, err = s.inClone(ctx, "rev-parse", "--verify", tracking+"^{commit}"); err != nil {
+		return "", err
+	}
+	for _, args := range [][]string{
+		{"config", "--", "remote.origin.url", s.remote.name},
+		{"config", "--", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*"},
+		{"symbolic-ref", "HEAD", "refs/heads/" + s.Branch},
+		{"reset", "--quiet", "--hard", commit, "--"},
+		{"clean", "--quiet", "-ffdx"},
+	} {
+		if _, err := s.inClone(ctx, args...); err != nil {
+			return "", fmt.Errorf("check out %.7s in %s: %w", commit, s.Clone, err)
+		}
+	}
+	return commit, nil
+}
+
+// Code returns the folder to read the state against: the clone, or if that has been pruned, one with no code.
+func (s *Checkout) Code() (string, error) {
+	if _, err := os.Stat(filepath.Join(s.Clone, ".git", "HEAD")); err == nil {
+		return s.Clone, nil
+	}
+	return userdirs.Cache("patrol", "empty")
+}

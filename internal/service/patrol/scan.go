@@ -1,0 +1,73 @@
+package patrol
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/bugbot/bugbot/bugbot"
+)
+
+// startPauses lie between the tries of an agent that fails to start.
+var startPauses = []time.Duration{5 * time.Second, 15 * time.Second}
+
+// Options returns o for the site's clone and state: all of the code, no fixes and no tests.
+func (s *Checkout) Options(o bugbot.Options) bugbot.Options {
+	o.Dir, o.StateFile, o.Scope = s.Clone, s.StateFile, bugbot.Scope{All: true}
+	o.NoFix, o.Test = true, []string{bugbot.NoTests}
+	return o
+}
+
+// scan reviews what the loop requires, or if that is done, goes on to the other angles.
+// It reports whether none was left.
+func (p *patrol) scan(ctx context.Context) (exhausted bool, err error) {
+	o := p.Options(p.Scan)
+	o.DryRun = false
+	for _, o.Exhaustive = range []bool{false, true} {
+		if result, err := p.review(ctx, o); err != nil || result.Spend.Sessions > 0 {
+			return false, err
+		}
+	}
+	p.notef("every angle has been run on this code, so nothing was spent")
+	return true, nil
+}
+
+// review runs the loop. To reach a cap is no failure: the next scan goes on from there.
+func (p *patrol) review(ctx context.Context, o bugbot.Options) (*bugbot.Result, error) {
+	for try := 0; ; try++ {
+		starts := &starts{}
+		result, err := bugbot.Run(ctx, starts.watch(o))
+		switch cause := starts.failure(); {
+		case err != nil && !starts.planned && p.firstScan():
+			return nil, err
+		case err != nil: // such as a commit that breaks the repository's settings, which the next may mend
+			return nil, &Failure{Err: err}
+		case cause != nil && try == len(startPauses):
+			return nil, &Failure{Err: fmt.Errorf("the agent failed to start %d times: %w", try+1, cause), final: true}
+		case cause != nil:
+			p.notef("the agent failed to start, and is tried again in %v", startPauses[try])
+			if p.Clock.Sleep(ctx, startPauses[try]); ctx.Err() != nil {
+				return nil, ctx.Err()
+			}
+		default:
+			return result, unfinished(result, starts.lastError)
+		}
+	}
+}
+
+func (p *patrol) firstScan() bool {
+	r, err := p.load()
+	return err != nil || r.Scans == 0
+}
+
+func unfinished(r *bugbot.Result, lastError string) error {
+	why := r.Gates.Unfinished
+	switch {
+	case r.Spend.Sessions > 0 && r.Spend.Failed == r.Spend.Sessions && (r.Capped || why == ""):
+		return &Failure{Err: fmt.Errorf("every session of the scan failed; the last: %s\nCheck the agent with `bugbot doctor`.", lastError)}
+	case why != "" && !r.Capped:
+		return &Failure{Err: errors.New(why)}
+	}
+	return nil
+}

@@ -1,0 +1,180 @@
+// Package batch packs the files that need a review into prompts of a size that a reviewer reads well.
+//
+// It is only packaging: every line that needs a review is on some page, and
+// coverage is recorded for files, never for batches.
+package batch
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bugbot/bugbot/internal/repo/source"
+	"github.com/bugbot/bugbot/internal/repo/tree"
+	"github.com/bugbot/bugbot/internal/stage/find/coverage"
+)
+
+const (
+	// DefaultLines is the size of a page. In a trial, one reviewer found 32 bugs in 1,800
+	// lines given alone, and two others 26 and 28 when given them among 6,400.
+	DefaultLines = 2000
+
+	bytesPerLine = 100 // bounds a page of very long lines
+)
+
+// A Batch is neighbouring files that have had the same angles, or one file that takes several pages.
+type Batch struct {
+	Pending []coverage.Pending
+	Parts   []Part
+}
+
+// A Part is what one session is shown.
+type Part []Piece
+
+// A Piece is a file, or a part of one.
+type Piece struct {
+	Pending coverage.Pending
+	Range   source.Range // lines of the file; for a change, hunks
+	Total   int          // lines or hunks in all
+	size    size
+}
+
+type size struct{ lines, bytes int }
+
+func (a size) plus(b size) size       { return size{a.lines + b.lines, a.bytes + b.bytes} }
+func (a size) within(limit size) bool { return a.lines <= limit.lines && a.bytes <= limit.bytes }
+
+// Pack packs needs into batches whose pages hold about so many lines.
+func Pack(t *tree.Tree, needs []coverage.Pending, lines int) []Batch {
+	limit := size{lines, lines * bytesPerLine}
+	needs = slices.Clone(needs)
+	slices.SortStableFunc(needs, func(a, b coverage.Pending) int {
+		dirA, nameA := path.Split(a.Path)
+		dirB, nameB := path.Split(b.Path)
+		return cmp.Or(cmp.Compare(dirA, dirB), cmp.Compare(nameA, nameB))
+	})
+
+	var batches []Batch
+	filling := map[string]int{} // the batch that takes more files, by what they have had
+	for _, n := range needs {
+		pieces := cut(t, n, limit)
+		if len(pieces) > 1 {
+			b := Batch{Pending: []coverage.Pending{n}}
+			for _, p := range pieces {
+				b.Parts = append(b.Parts, Part{p})
+			}
+			batches = append(batches, b)
+			continue
+		}
+		kind := kind(n)
+		i, ok := filling[kind]
+		if !ok || !batches[i].takes(pieces[0], limit) {
+			i, filling[kind] = len(batches), len(batches)
+			batches = append(batches, Batch{Parts: []Part{nil}})
+		}
+		batches[i].Pending = append(batches[i].Pending, n)
+		batches[i].Parts[0] = append(batches[i].Parts[0], pieces[0])
+	}
+	return foldRemnants(batches, limit)
+}
+
+// foldRemnants lets a batch run a tenth over its size rather than spend all the angles on a few lines after it.
+func foldRemnants(batches []Batch, limit size) (folded []Batch) {
+	stretched := size{limit.lines * 11 / 10, limit.bytes * 11 / 10}
+	for _, b := range batches {
+		if n := len(folded); n > 0 {
+			last := &folded[n-1]
+			if len(last.Parts)+len(b.Parts) == 2 && kind(last.Pending[0]) == kind(b.Pending[0]) &&
+				b.Lines() <= limit.lines/10 && last.Parts[0].size().plus(b.Parts[0].size()).within(stretched) {
+				last.Pending, last.Parts[0] = append(last.Pending, b.Pending...), append(last.Parts[0], b.Parts[0]...)
+				continue
+			}
+		}
+		folded = append(folded, b)
+	}
+	return folded
+}
+
+// kind is the same for files that are due the same angles.
+func kind(n coverage.Pending) string { return fmt.Sprint(n.Recheck > 0, n.StillFinding, n.Used) }
+
+// takes reports whether a piece fits. A batch that is nearly full does not start on a new folder.
+func (b Batch) takes(p Piece, limit size) bool {
+	filled := b.Parts[0].size()
+	newFolder := path.Dir(b.Pending[len(b.Pending)-1].Path) != path.Dir(p.Pending.Path)
+	return filled.plus(p.size).within(limit) && (!newFolder || filled.lines < limit.lines*9/10)
+}
+
+func cut(t *tree.Tree, n coverage.Pending, limit size) []Piece {
+	if n.Base != "" {
+		return cutChange(t, n, limit)
+	}
+	f, _ := t.File(n.Path)
+	whole := Piece{Pending: n, Range: source.Range{Start: 1, End: max(1, f.Lines)}, Total: f.Lines, size: size{f.Lines, int(f.Size)}}
+	if whole.size.within(limit) {
+		return []Piece{whole}
+	}
+	// Parts of equal size, so that no session is spent on a few last lines.
+	overlap := min(50, limit.lines/10)
+	parts := (f.Lines + limit.lines - 2*overlap - 1) / (limit.lines - 2*overlap)
+	even := min(limit.lines, f.Lines/parts+limit.lines/5)
+	var pieces []Piece
+	for _, r := range source.Split(n.Path, t.Text(n.Path), whole.Range, even, limit.bytes, overlap) {
+		pieces = append(pieces, Piece{Pending: n, Range: r, Total: f.Lines, size: size{r.Len(), 0}})
+	}
+	if len(pieces) == 0 {
+		return []Piece{whole} // it cannot be read, which showing it will report
+	}
+	return pieces
+}
+
+func (p Part) size() (total size) {
+	for _, piece := range p {
+		total = total.plus(piece.size)
+	}
+	return total
+}
+
+// Files returns the paths on the page, in order.
+func (p Part) Files() []string {
+	files := make([]string, len(p))
+	for i, piece := range p {
+		files[i] = piece.Pending.Path
+	}
+	return files
+}
+
+// Subject names the page in a few words.
+func (p Part) Subject() string {
+	first := p[0]
+	switch {
+	case len(p) > 1:
+		dir := path.Dir(first.Pending.Path) + "/"
+		for dir != "./" && slices.ContainsFunc(p, func(o Piece) bool { return !strings.HasPrefix(o.Pending.Path, dir) }) {
+			dir = path.Dir(path.Dir(dir)) + "/"
+		}
+		if dir == "./" {
+			largest := slices.MaxFunc(p, func(a, b Piece) int { return a.size.lines - b.size.lines })
+			return fmt.Sprintf("%s and %d more", largest.Pending.Path, len(p)-1)
+		}
+		return fmt.Sprintf("%d files in %s", len(p), dir)
+	case first.Whole():
+		return first.Pending.Path
+	case first.Pending.Base != "":
+		return fmt.Sprintf("%s, hunks %d-%d", first.Pending.Path, first.Range.Start, first.Range.End)
+	}
+	return fmt.Sprintf("%s:%d-%d", first.Pending.Path, first.Range.Start, first.Range.End)
+}
+
+// Whole reports whether the piece is all that its file needs shown.
+func (p Piece) Whole() bool { return p.Range.Start <= 1 && p.Range.End >= p.Total }
+
+// Lines returns how many lines the batch shows to each angle.
+func (b Batch) Lines() (lines int) {
+	for _, p := range b.Parts {
+		lines += p.size().lines
+	}
+	return lines
+}

@@ -1,0 +1,103 @@
+package batch
+
+import (
+	"fmt"
+
+	"github.com/bugbot/bugbot/internal/agent/prompt"
+	"github.com/bugbot/bugbot/internal/repo/source"
+	"github.com/bugbot/bugbot/internal/repo/tree"
+	"github.com/bugbot/bugbot/internal/stage/find/coverage"
+)
+
+const (
+	// Longer hunks are cut to this many lines, so that any change fits on pages.
+	// Stored coverage counts these hunks: a new value needs a migration.
+	hunkLines   = 200
+	diffContext = 3
+)
+
+// hunksOf returns the units of a change. There is always one, even if only a final newline differs.
+func hunksOf(t *tree.Tree, n coverage.Pending) []source.Hunk {
+	whole, _ := t.Diff(n.Base, n.Path)
+	var hunks []source.Hunk
+	for _, h := range whole {
+		for h.OldLines > 0 || h.NewLines > 0 {
+			part := h
+			part.OldLines, part.NewLines = min(h.OldLines, hunkLines), min(h.NewLines, hunkLines)
+			hunks = append(hunks, part)
+			h.OldStart, h.OldLines = h.OldStart+part.OldLines, h.OldLines-part.OldLines
+			h.NewStart, h.NewLines = h.NewStart+part.NewLines, h.NewLines-part.NewLines
+		}
+	}
+	if len(hunks) == 0 {
+		last := len(t.Text(n.Path))
+		return []source.Hunk{{OldStart: max(1, last), OldLines: min(1, last), NewStart: max(1, last), NewLines: min(1, last)}}
+	}
+	return hunks
+}
+
+// around returns the functions that enclose a hunk in the new text.
+func around(path string, lines []string, h source.Hunk) source.Range {
+	r := source.Range{Start: h.NewStart, End: h.NewStart + h.NewLines - 1}
+	if h.NewLines == 0 {
+		r = source.Range{Start: max(1, h.NewStart-1), End: min(len(lines), h.NewStart)}
+	}
+	return source.Block(path, lines, r)
+}
+
+func cutChange(t *tree.Tree, n coverage.Pending, limit size) []Piece {
+	hunks, lines := hunksOf(t, n), t.Text(n.Path)
+	old, _ := t.Old(n.Base)
+	var pieces []Piece
+	shownTo := 0 // the last line of source in the piece being filled
+	for i, h := range hunks {
+		block := around(n.Path, lines, h)
+		diff := measure(old, h.OldStart, h.OldStart+h.OldLines-1).plus(measure(lines, h.NewStart, h.NewStart+h.NewLines-1))
+		more := diff.plus(measure(lines, max(block.Start, shownTo+1), block.End))
+		if last := len(pieces) - 1; last >= 0 && pieces[last].size.plus(more).within(limit) {
+			pieces[last].Range.End, pieces[last].size = i+1, pieces[last].size.plus(more)
+			shownTo = max(shownTo, block.End)
+			continue
+		}
+		alone := diff.plus(measure(lines, block.Start, block.End))
+		pieces = append(pieces, Piece{Pending: n, Range: source.Range{Start: i + 1, End: i + 1}, Total: len(hunks), size: alone})
+		shownTo = block.End
+	}
+	return pieces
+}
+
+func measure(lines []string, first, last int) (s size) {
+	for i := max(1, first); i <= min(last, len(lines)); i++ {
+		s = s.plus(size{1, len(lines[i-1]) + 1})
+	}
+	return s
+}
+
+// Show returns a piece as a prompt shows it.
+func (p Piece) Show(t *tree.Tree) (prompt.File, error) {
+	n := p.Pending
+	file := prompt.File{Path: n.Path, Deleted: n.Version == ""}
+	if !file.Deleted {
+		var err error
+		if file.Lines, err = t.Lines(n.Path); err != nil {
+			return file, fmt.Errorf("read %s: %w", n.Path, err)
+		}
+	}
+	if n.Base == "" {
+		file.Shown = []source.Range{p.Range}
+		return file, nil
+	}
+	old, ok := t.Old(n.Base)
+	if !ok {
+		return file, fmt.Errorf("the version of %s that the change starts from cannot be read", n.Path)
+	}
+	hunks := hunksOf(t, n)[p.Range.Start-1 : p.Range.End]
+	file.Diff = source.Unified(n.BasePath, n.Path, old, file.Lines, hunks, diffContext)
+	if len(file.Lines) > 0 {
+		for _, h := range hunks {
+			file.Shown = append(file.Shown, around(n.Path, file.Lines, h))
+		}
+		file.Shown = source.Merge(file.Shown)
+	}
+	return file, nil
+}

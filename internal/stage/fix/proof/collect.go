@@ -1,0 +1,114 @@
+package proof
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/repo/filekind"
+	"github.com/bugbot/bugbot/internal/repo/patch"
+	"github.com/bugbot/bugbot/internal/repo/workspace"
+)
+
+var doers = map[agent.Role]string{agent.Prove: "the prover", agent.Fix: "the fixer"}
+
+// collect returns how a session's copy differs from the snapshot with a patch. What
+// it finds on disk is the only account that counts, whatever the session says it did.
+func (w *Env) collect(role agent.Role, draft *workspace.Copy, over patch.Patch) (patch.Patch, error) {
+	edits, err := draft.Edits()
+	if err != nil {
+		return nil, blocked("%s left its copy unreadable: %v", doers[role], err)
+	}
+	paths := over.Paths()
+	for _, e := range edits {
+		_, ours := over.Lookup(e.Path)
+		_, known := w.Snapshot.File(e.Path)
+		if e.Link || !ours && w.throughLink(e.Path) {
+			return nil, blocked("%s made, changed or wrote through a symbolic link at %s", doers[role], e.Path)
+		}
+		if known || !e.Deleted && !e.Mode.IsDir() {
+			paths = append(paths, e.Path)
+		}
+	}
+	slices.Sort(paths)
+
+	var changes patch.Patch
+	for _, name := range slices.Compact(paths) {
+		f := patch.File{Path: name}
+		if _, ours := over.Lookup(name); !ours && w.offLimits(name) {
+			return nil, blocked("%s changed %s, which no session may change", doers[role], name)
+		}
+		if f.Old, err = w.Reader(over)(name); err == nil {
+			f.New, f.Executable, err = readFile(filepath.Join(draft.Dir, filepath.FromSlash(name)))
+		}
+		if err != nil {
+			return nil, blocked("%s changed %s, which cannot go into a patch: %v", doers[role], name, err)
+		}
+		if f.Old.Exists && f.New.Exists {
+			f.New.Data = patch.KeepEndings(f.Old.Data, f.New.Data)
+		}
+		if old, _ := w.Snapshot.File(name); f.Old.Exists {
+			f.Executable = old.Mode()&0o100 != 0
+		}
+		if !f.Old.Equal(f.New) {
+			changes = append(changes, f)
+		}
+	}
+	return changes, nil
+}
+
+// throughLink reports whether a path is, or lies behind, a symbolic link of the user's tree.
+func (w *Env) throughLink(name string) bool {
+	for ; name != "."; name = path.Dir(name) {
+		if f, ok := w.Snapshot.File(name); ok && f.Mode() == fs.ModeSymlink {
+			return true
+		}
+	}
+	return false
+}
+
+// offLimits reports whether a file decides what bugbot, git or an agent does, is a secret, or belongs to another repository or to a dependency.
+func (w *Env) offLimits(name string) bool {
+	f, _ := w.Snapshot.File(name)
+	return filekind.IsAgentSetting(name) || filekind.IsSecret(name) || f.Reason == filekind.Secret || f.Reason == workspace.Submodule ||
+		w.Repo.Own(name) || w.linked(name) || slices.ContainsFunc(strings.Split(strings.ToLower(name), "/"), func(part string) bool {
+		return slices.Contains([]string{".git", ".gitignore", ".gitattributes", ".gitmodules", "bugbot.md", "bugbot-state.json", "node_modules", "site-packages"}, part)
+	})
+}
+
+// linked reports whether a file lies where the scratch copy has a link to the user's tree.
+func (w *Env) linked(name string) bool {
+	return slices.ContainsFunc(w.Settings.Link, func(link string) bool {
+		links := []string{link}
+		return within(name, links) && !slices.ContainsFunc(w.Snapshot.Files, func(f workspace.File) bool { return within(f.Path, links) })
+	})
+}
+
+// within reports whether a file is one of the paths, or lies under one.
+func within(name string, paths []string) bool {
+	return slices.ContainsFunc(paths, func(p string) bool { return path.Clean(p) == "." || strings.HasPrefix(name+"/", path.Clean(p)+"/") })
+}
+
+func readFile(name string) (c patch.Content, executable bool, err error) {
+	info, err := os.Lstat(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return c, false, nil
+	case err != nil:
+		return c, false, errors.New("it cannot be read")
+	case !info.Mode().IsRegular():
+		return c, false, errors.New("it is no longer a plain file")
+	case info.Size() > workspace.MaxSource:
+		return c, false, errors.New("it is over the limit for a source file")
+	}
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return c, false, errors.New("it cannot be read")
+	}
+	return patch.Content{Exists: true, Data: data}, info.Mode()&0o100 != 0, nil
+}

@@ -1,0 +1,144 @@
+package proof
+
+import (
+	"math"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/bugbot/bugbot/internal/agent/answer"
+	"github.com/bugbot/bugbot/internal/repo/filekind"
+	"github.com/bugbot/bugbot/internal/repo/patch"
+	"github.com/bugbot/bugbot/internal/repo/source"
+	"github.com/bugbot/bugbot/internal/tools/testrun"
+)
+
+var (
+	// testName matches a new file that is a test by its name, in a language with no rule for that.
+	testName = regexp.MustCompile(`(?i)(^|[/_.-])(tests?|specs?|proofs?|regress(ions?)?)([/_.-]|$)`)
+	// importLine matches the only lines that adding a test to a file can need to rewrite.
+	importLine = regexp.MustCompile(`^\s*(import\b|from\s+\S+\s+import\b|use\s|(const|let|var)\s.*\brequire\(|$)`)
+	// testSetting matches the names of files that decide which tests run, and how.
+	testSetting = regexp.MustCompile(`(?i)^(\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|conftest\.py|(site|user)customize\.py|go\.work|` +
+		`\.mocharc\..*|\.rspec|phpunit\.xml.*|(jest|vitest)\.(config|setup|workspace)\..*)$`)
+	// skipLine matches a line that turns tests off, and exitLine one that ends a test as if it had passed.
+	skipLine = regexp.MustCompile(`^\s*(//go:build|#!?\[ignore|@(Disabled|Ignore)\b|@.*\b(skip\w*|xfail|expectedFailure)\b|pytestmark\b|` +
+		`\w+\.(Skip(f|Now)?|skip(Test)?|only|xfail)\()`)
+	exitLine = regexp.MustCompile(`^\s*(return\b|exit( 0)?\s*$|\w+\.[eE]xit\(0?\))`)
+	// rustTests matches an item that is built only for tests, as rustfmt lays it out.
+	rustTests = regexp.MustCompile(`(?ms)^#\[(cfg\(test\)|test)\].*?^(\}|\w[^\n]*[;}])$|^[ \t]+#\[(cfg\(test\)|test)\].*?^\}`)
+	section   = regexp.MustCompile(`^\s*\[+([^\]]+)\]+\s*$`)
+)
+
+// checkTest applies the rules for a prover's work.
+func (w *Env) checkTest(edits patch.Patch, said answer.Proof) *Refusal {
+	for _, f := range edits {
+		switch {
+		case !filekind.IsTest(f.Path) && (f.Old.Exists || path.Ext(f.Path) == ".go" || !testName.MatchString(f.Path)):
+			return blocked("the prover changed %s, which is production code and not a test", f.Path)
+		case f.Old.Exists && !onlyAdds(f):
+			return blocked("the prover rewrote or removed existing test code in %s; it may only add a test", f.Path)
+		case f.Old.Exists && disables(f):
+			return blocked("the prover added a line to %s that can skip or cut short an existing test", f.Path)
+		case testSetting.MatchString(path.Base(f.Path)):
+			return blocked("the prover changed %s, which decides how other tests run", f.Path)
+		}
+	}
+	switch {
+	case len(edits) == 0:
+		return blocked("the prover wrote no test")
+	case !filepath.IsLocal(said.Dir):
+		return blocked("the test command's folder %q is outside the copy", said.Dir)
+	case slices.ContainsFunc(said.Argv, func(word string) bool { return strings.Contains(word+"/", w.Repo.Root+"/") }):
+		return blocked("the test command names your own tree, not the copy")
+	}
+	return nil
+}
+
+func onlyAdds(f patch.File) bool {
+	old := source.Lines(f.Old.Data)
+	for _, h := range source.Diff(old, source.Lines(f.New.Data)) {
+		if slices.ContainsFunc(old[h.OldStart-1:][:h.OldLines], func(line string) bool { return !importLine.MatchString(line) }) {
+			return false
+		}
+	}
+	return f.New.Exists
+}
+
+// disables reports whether lines added to a test file can keep the checks that it had from running.
+func disables(f patch.File) bool {
+	lines := source.Lines(f.New.Data)
+	for _, h := range source.Diff(source.Lines(f.Old.Data), lines) {
+		outermost := math.MaxInt // a line that is indented further is inside new code
+		for _, line := range lines[h.NewStart-1:][:h.NewLines] {
+			text := strings.TrimLeft(line, " \t")
+			if indent := len(line) - len(text); text != "" && indent <= outermost {
+				if outermost = indent; skipLine.MatchString(line) || exitLine.MatchString(line) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// checkFix applies the rules for a fixer's work. buggy is the file that the finding is in.
+func (w *Env) checkFix(edits patch.Patch, proof Proof, buggy string) *Refusal {
+	if len(edits) == 0 {
+		return blocked("the fixer changed nothing, or only files that git ignores")
+	}
+	commands := append(slices.Clone(w.Suite.Commands), testrun.Command{Argv: proof.Argv[:min(2, len(proof.Argv))], Dir: proof.Dir})
+	for _, f := range edits {
+		switch {
+		case slices.Contains(proof.Files, f.Path):
+			return blocked("the fixer changed the proof, %s", f.Path)
+		case filekind.IsTest(f.Path):
+			return blocked("the fixer changed a test, %s", f.Path)
+		case testSetting.MatchString(path.Base(f.Path)), f.Path != buggy && runs(commands, f.Path):
+			return blocked("the fixer changed the test command, by way of %s", f.Path)
+		case testParts(f.Path, f.Old) != testParts(f.Path, f.New):
+			return blocked("the fixer changed the tests or their settings in %s", f.Path)
+		case len(w.Paths) > 0 && !within(f.Path, w.Paths):
+			return blocked("the fixer changed %s, which is outside the scope", f.Path)
+		}
+	}
+	return nil
+}
+
+// runs reports whether a file is a script or a makefile that one of the commands runs.
+func runs(commands []testrun.Command, file string) bool {
+	return slices.ContainsFunc(commands, func(c testrun.Command) bool {
+		recipes := map[string][]string{"make": {"Makefile", "makefile", "GNUmakefile"}, "just": {"justfile", "Justfile"}, "rake": {"Rakefile"}}
+		return slices.ContainsFunc(slices.Concat(strings.Fields(strings.Join(c.Argv, " ")), recipes[path.Base(c.Argv[0])]), func(word string) bool {
+			return path.Join(c.Dir, word) == file
+		})
+	})
+}
+
+// testParts returns what a file holds of tests or of their settings, for the kinds of file that mix those with production code.
+func testParts(name string, c patch.Content) string {
+	text := string(source.Normalize(c.Data))
+	switch base := path.Base(name); {
+	case base == "package.json":
+		return gjson.Get(text, `[scripts,jest,vitest,mocha,ava]|@ugly`).Raw
+	case path.Ext(base) == ".rs":
+		return strings.Join(rustTests.FindAllString(text, -1), "\n")
+	case base == "pyproject.toml", base == "setup.cfg", base == "Cargo.toml":
+		var parts []string
+		inTests := false
+		for line := range strings.Lines(text) {
+			if m := section.FindStringSubmatch(line); m != nil {
+				inTests = strings.Contains(m[1], "test")
+			}
+			if line = strings.TrimSpace(line); line != "" && (inTests || strings.Contains(line, "test = ") || strings.Contains(line, "tests = ")) {
+				parts = append(parts, line)
+			}
+		}
+		return strings.Join(parts, "\n")
+	}
+	return ""
+}

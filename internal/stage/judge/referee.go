@@ -1,0 +1,154 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/agent/answer"
+	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/stage/merge"
+	"github.com/bugbot/bugbot/internal/stage/verdict/track"
+	"github.com/bugbot/bugbot/state"
+)
+
+// Wrongly dismissing a bug costs twice what catching a false one earns, so a
+// skeptic's refutation is worth passing on only above two chances in three.
+const refuteAbove = 67
+
+// maxCited bounds the places that a decision comes to rest on.
+const maxCited = 8
+
+// skeptic asks for the case against each finding that has none yet for this tree.
+func (b *Judge) skeptic(group []*state.Finding, rank int) session.Job {
+	return b.hearing(agent.Skeptic, state.BySkeptic, group, rank, func(f *state.Finding) bool { return b.argument(f) == nil })
+}
+
+func (b *Judge) referee(group []*state.Finding, rank int) session.Job {
+	return b.hearing(agent.Referee, state.ByReferee, group, rank, func(*state.Finding) bool { return true })
+}
+
+// argument returns the skeptic's case that no referee has heard yet, or nil.
+func (b *Judge) argument(f *state.Finding) *state.Decision {
+	if len(f.Decisions) == 0 {
+		return nil
+	}
+	d := &f.Decisions[len(f.Decisions)-1]
+	if d.By != state.BySkeptic || d.Tree != b.tracker().Tree.ID || d.Replay && !b.tracker().Replay {
+		return nil
+	}
+	return d
+}
+
+// argumentText words a skeptic's case for the referee.
+func argumentText(d *state.Decision) string {
+	call := d.Call
+	if call == state.CallRefuted && d.Certainty <= refuteAbove {
+		call = state.CallUnsure
+	}
+	head := "Verdict: " + string(call)
+	if call == d.Call {
+		head += fmt.Sprintf(", certainty %d", d.Certainty)
+	}
+	if d.Severity != "" {
+		head += ", severity " + string(d.Severity)
+	}
+	return head + ".\n" + d.Reason
+}
+
+// hearing returns the job in which one session gives verdicts on those of a group that are still open and wanted.
+func (b *Judge) hearing(role agent.Role, by state.Decider, group []*state.Finding, rank int, wanted func(*state.Finding) bool) session.Job {
+	var docket caseFile
+	return session.Job{
+		Role: role, Subject: subject(group), Rank: rank, Avoid: finder(group[0]), Snapshot: b.tracker().Tree.Snapshot,
+		Ask: func() (agent.Task, string, error) {
+			var heard []*state.Finding
+			err := b.Store.View(func(s *state.State) {
+				for _, old := range group {
+					if f := s.Lookup(old.ID); f != nil && f.ID == old.ID && f.Live() && wanted(f) {
+						heard = append(heard, f.Clone())
+					}
+				}
+			})
+			if err != nil {
+				return agent.Task{}, "", err
+			}
+			docket = b.caseFile(heard, role == agent.Referee)
+			return docket.ask(role)
+		},
+		Read: func(a session.Answer) (session.Reading, error) { return b.rule(by, docket, a) },
+	}
+}
+
+// rule checks a judge's answer and returns what it decides.
+func (b *Judge) rule(by state.Decider, d caseFile, a session.Answer) (session.Reading, error) {
+	verdicts, err := answer.ParseVerdicts(a.Text, d.ids())
+	if err != nil {
+		return session.Reading{}, err
+	}
+	decisions := make([]state.Decision, len(verdicts))
+	cited := make([][]track.Place, len(verdicts))
+	for i, v := range verdicts {
+		call := state.Call(v.Verdict)
+		if call == state.CallGone && !slices.Contains(d.MayBeGone, v.ID) {
+			return session.Reading{}, fmt.Errorf("the verdict on %s is \"gone\", but the code has not changed since the claim was made", v.ID)
+		}
+		if call == state.CallPreexisting && !d.Change {
+			call = state.CallReal // without a change there is nothing to be older than
+		}
+		decisions[i] = state.Decision{
+			By: by, Call: call, Certainty: v.Certainty, Severity: state.Severity(v.Severity), Agent: a.Agent, Replay: a.Replay,
+			Reason: text.Stored(v.Evidence, a.Dir), Suggestion: text.Stored(v.Suggestion, a.Dir),
+		}
+		cited[i] = b.cited(v.Evidence, a.Dir, d.Claims[i].File)
+	}
+	var changes []merge.Change
+	return session.Reading{
+		Credit: func(s *state.State) {
+			for i, v := range verdicts {
+				// A person may have closed it meanwhile, and that stands.
+				if f := s.Lookup(v.ID); f != nil && f.ID == v.ID && f.Live() {
+					before := f.Clone()
+					b.tracker().Decide(f, decisions[i], cited[i]...)
+					if decisions[i].Binding() {
+						changes = append(changes, merge.Change{Finding: f.Clone(), Before: before})
+					}
+				}
+			}
+		},
+		Summary: func() string { return tally(decisions) },
+		After:   func() { b.report(changes) },
+	}, nil
+}
+
+// cited returns the places that a judge's evidence on a file points to. dir is the copy that it worked in.
+func (b *Judge) cited(evidence, dir, file string) (places []track.Place) {
+	for _, c := range b.Intake.Checker.Citations(evidence, dir, file) {
+		places = append(places, track.Place{File: c.File, Range: c.Range})
+	}
+	return places[:min(len(places), maxCited)]
+}
+
+func (b *Judge) report(changes []merge.Change) {
+	for _, c := range changes {
+		b.Report(c)
+	}
+}
+
+func tally(decisions []state.Decision) string {
+	var parts []string
+	for _, call := range []state.Call{state.CallReal, state.CallUnsure, state.CallPreexisting, state.CallRefuted, state.CallGone} {
+		n := 0
+		for _, d := range decisions {
+			if d.Call == call {
+				n++
+			}
+		}
+		if n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", call))
+		}
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,75 @@
+package merge
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/bugbot/bugbot/state"
+)
+
+// Group merges findings that were ruled to share a root cause into the one that
+// is best established, and returns that. Findings that one session reported apart stay apart.
+func (in *Merger) Group(s *state.State, ids []string) *state.Finding {
+	var members []*state.Finding
+	for _, id := range ids {
+		if f := s.Lookup(id); f != nil && !slices.Contains(members, f) {
+			members = append(members, f)
+		}
+	}
+	if len(members) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(members, func(a, b *state.Finding) int {
+		return cmp.Or(cmp.Compare(a.Run, b.Run), cmp.Compare(len(b.Decisions), len(a.Decisions)), cmp.Compare(b.Hits, a.Hits))
+	})
+	for _, other := range members[1:] {
+		if !ReportedApart(members[0], other) {
+			in.Join(s, members[0], other)
+		}
+	}
+	return members[0]
+}
+
+// ReportedApart reports whether one session gave a and b as two reports.
+func ReportedApart(a, b *state.Finding) bool {
+	return slices.ContainsFunc(a.Sightings, func(x state.Sighting) bool {
+		return x.Session != "" && slices.ContainsFunc(b.Sightings, func(y state.Sighting) bool { return x.Session == y.Session })
+	})
+}
+
+// Join makes other a part of f. Its reports count as new ones, so they can bring f back before a judge.
+func (in *Merger) Join(s *state.State, f, other *state.Finding) {
+	in.prepare(s)
+	spellOut(other)
+	for _, sight := range other.Sightings {
+		if other.Live() && !other.Changed {
+			in.Tracker.Sight(f, sight)
+		} else {
+			f.Sightings = append(f.Sightings, sight)
+		}
+	}
+	// What was decided on the other is kept as history. Only a confirmation carries
+	// over: neither a closing of the other nor a lower severity may hide what f says.
+	// The history goes first, so that it is not taken for the latest word on f.
+	var history, carried []state.Decision
+	for _, d := range other.Decisions {
+		d.Sightings = len(f.Sightings)
+		d.Overruled = d.Overruled || d.By == state.ByVoter || d.Call != state.CallReal || cmp.Or(d.Severity, other.Severity) < f.Severity
+		if d.Overruled {
+			history = append(history, d)
+		} else {
+			carried = append(carried, d)
+		}
+	}
+	f.Decisions = slices.Concat(history, f.Decisions, carried)
+	f.Attempts = append(f.Attempts, other.Attempts...)
+	f.Lint = cmp.Or(f.Lint, other.Lint)
+	f.Publication = f.Publication.Merge(other.Publication)
+	s.Absorb(f, other)
+	in.Tracker.Rate(f)
+
+	in.lints[other.File] = slices.DeleteFunc(in.lints[other.File], func(l *state.Finding) bool { return l == other })
+	in.index.Remove(other.ID)
+	in.index.Remove(f.ID)
+	in.enter(f)
+}

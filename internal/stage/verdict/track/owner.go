@@ -1,0 +1,39 @@
+package track
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bugbot/bugbot/internal/repo/source"
+	"github.com/bugbot/bugbot/state"
+)
+
+// dismissed reports whether f's lines are still those that d dismissed. The same text in
+// another function is other code, unless the first function has only been renamed.
+func dismissed(f *state.Finding, d *state.Decision, lines []string) bool {
+	return d.Print == source.Fingerprint(lines, Lines(f)) && (d.Owner == "" || d.Owner == owner(f, lines) || source.Count(lines, d.Owner) == 0)
+}
+
+// owner returns the fingerprint of the line that opens the function around f, or "" if f stands in none.
+func owner(f *state.Finding, lines []string) (opening string) {
+	above := source.Range{Start: source.Block(f.File, lines, Lines(f)).Start, End: f.Line}
+	least := -1
+	for i, line := range slices.Backward(slice(lines, above)) {
+		code := strings.TrimLeft(line, " \t")
+		switch indent := len(line) - len(code); {
+		case code == "":
+		case least < 0:
+			least = indent
+		case indent < least && len(statements([]string{code})) > 0:
+			least, opening = indent, source.Fingerprint(lines, source.Range{Start: above.Start + i, End: above.Start + i})
+		}
+	}
+	return opening
+}
+
+// Near reports whether a place is in a function in which f has been reported.
+func (k *Tracker) Near(f *state.Finding, p Place) bool {
+	return slices.ContainsFunc(k.reported(f), func(own Place) bool {
+		return own.File == p.File && source.Block(own.File, k.Tree.Text(own.File), own.Range).Overlaps(p.Range)
+	})
+}

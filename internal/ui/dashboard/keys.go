@@ -1,0 +1,163 @@
+package dashboard
+
+import (
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/ui/render"
+)
+
+// An input is a line being typed: the reason to dismiss a finding, or else a search.
+type input struct {
+	dismisses string // the finding's id
+	text      string
+}
+
+func (m *model) press(k tea.KeyPressMsg) tea.Cmd {
+	key := k.String()
+	m.flash = render.Span{}
+	switch {
+	case key == "ctrl+c":
+		m.ending = Interrupted
+		return tea.Quit
+	case m.input != nil:
+		return m.edit(k)
+	case key == "q":
+		m.ending, m.closing = Quit, true
+	case m.question != nil:
+		m.answer(key)
+	case m.help:
+		m.help = false
+	default:
+		return m.command(key)
+	}
+	return nil
+}
+
+func (m *model) answer(key string) {
+	switch key {
+	case "y", "Y", "n", "N", "enter", "esc":
+		m.question.answer <- strings.EqualFold(key, "y")
+		m.question = nil
+	default:
+		m.planTop += m.step(key)
+	}
+}
+
+func (m *model) command(key string) tea.Cmd {
+	switch key {
+	case "1", "2", "3":
+		m.tab = tab(key[0] - '1')
+	case "tab", "right":
+		m.tab = (m.tab + 1) % tabs
+	case "shift+tab", "left":
+		m.tab = (m.tab + tabs - 1) % tabs
+	case "?":
+		m.help = true
+	case "f":
+		m.request(bugbot.RequestFull, "Asked for a full review")
+	case "t":
+		m.request(bugbot.RequestTests, "Asked for the tests")
+	default:
+		switch {
+		case m.tab == findingsTab:
+			return m.triage(key)
+		case key == "esc":
+			m.tab = overviewTab
+		case m.tab == activityTab:
+			m.log.back -= m.step(key)
+		case key == "enter":
+			m.tab = findingsTab
+		}
+	}
+	return nil
+}
+
+// step returns how many lines down a key moves.
+func (m *model) step(key string) int {
+	page := max(1, m.bodyHeight()-2)
+	return map[string]int{
+		"down": 1, "j": 1, "up": -1, "k": -1, "pgdown": page, "space": page, "pgup": -page,
+		"G": math.MaxInt32 / 2, "end": math.MaxInt32 / 2, "g": math.MinInt32 / 2, "home": math.MinInt32 / 2,
+	}[key]
+}
+
+func (m *model) request(r bugbot.Request, said string) {
+	select {
+	case m.Requests <- r:
+		m.flash = render.Green.Of(said)
+	default:
+	}
+}
+
+// triage takes a key of the Findings tab.
+func (m *model) triage(key string) tea.Cmd {
+	f, open := m.chosen(), m.details.id != ""
+	switch {
+	case key == "esc" && open:
+		m.details = details{}
+	case key == "esc" && m.list.search != "":
+		m.list.search = ""
+	case key == "esc":
+		m.tab = overviewTab
+	case key == "/" && !open:
+		m.input = &input{text: m.list.search}
+	case key == "s" && !open:
+		m.list.nextStatus()
+	case key == "p" && !open:
+		m.list.nextPriority()
+	case f == nil:
+	case key == "enter":
+		m.details = details{id: f.ID}
+	case key == "d":
+		m.input = &input{dismisses: f.ID}
+	case key == "e":
+		cmd, err := editor(m.root, f)
+		if !m.failed(err) {
+			return tea.ExecProcess(cmd, func(err error) tea.Msg { return edited{editorError(err)} })
+		}
+	case open:
+		m.details.top += m.step(key)
+	default:
+		m.list.move(m.list.shown(m.all()), m.step(key))
+	}
+	return nil
+}
+
+func (m *model) edit(k tea.KeyPressMsg) tea.Cmd {
+	in := m.input
+	switch k.String() {
+	case "esc":
+		m.typed("")
+		m.input = nil
+	case "enter":
+		if in.dismisses == "" {
+			m.input = nil
+		} else if strings.TrimSpace(in.text) != "" {
+			m.input, m.flash = nil, render.Dim.Of("Dismissing "+in.dismisses+"…")
+			m.dismissing++
+			return func() tea.Msg {
+				f, err := m.Dismiss(in.dismisses, in.text)
+				return dismissed{f, err}
+			}
+		}
+	case "backspace", "ctrl+h":
+		_, size := utf8.DecodeLastRuneInString(in.text)
+		m.typed(in.text[:len(in.text)-size])
+	case "ctrl+u":
+		m.typed("")
+	default:
+		m.typed(in.text + k.Text)
+	}
+	return nil
+}
+
+func (m *model) typed(text string) {
+	if m.input.text = text; m.input.dismisses == "" {
+		m.list.search, m.list.id, m.list.at = text, "", 0
+	}
+}

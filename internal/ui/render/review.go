@@ -1,0 +1,157 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/state"
+)
+
+// lowCertainty is the certainty under which a judge's word is flagged for a person.
+const lowCertainty = 70
+
+// review writes the report of a recipe.
+func (p *Printer) review(r *bugbot.Result) {
+	report := r.Review
+	if report.Skipped != "" {
+		p.Textf("Nothing was reviewed or spent: %s", report.Skipped)
+		return
+	}
+	if report.Summary != "" {
+		p.Line(Bold.Of("Summary"))
+		p.Hang(Plain.Of("  "), Plain.Of(report.Summary))
+		p.Line()
+	}
+	var standing, unjudged, closed []*state.Finding
+	for _, id := range report.Findings {
+		switch f := r.State.Lookup(id); {
+		case !f.Live():
+			closed = append(closed, f)
+		case slices.Contains(report.Unjudged, id) && report.Recipe != bugbot.Collab && !f.Confirmed:
+			unjudged = append(unjudged, f)
+		default:
+			standing = append(standing, f)
+		}
+	}
+	p.standing(standing, report.Recipe)
+	p.list("Unjudged: no verdict was given, so these may be real", unjudged)
+	if report.Recipe != bugbot.Referee {
+		p.list("Refuted or closed", closed)
+	} else {
+		p.fold(closed)
+	}
+	if report.Plan != "" {
+		p.Line(Bold.Of("Plan"))
+		p.Hang(Plain.Of("  "), Plain.Of(report.Plan))
+		p.Line()
+	}
+	if report.Critique != "" {
+		p.Line(Bold.Of("Critic: " + report.Critique))
+		reason := cmp.Or(report.Reason, "It gave no reason.")
+		if report.Critique == bugbot.NoVerdict {
+			reason = "No critic has approved a plan."
+		}
+		p.Hang(Plain.Of("  "), Plain.Of(reason))
+		p.Line()
+	}
+	for _, f := range report.Failed {
+		how := "Failed: "
+		if f.TimedOut {
+			how = "Timed out: "
+		}
+		p.Hang(Red.Of(how), Plain.Of(Safe(f.Step)+": "+f.Reason))
+	}
+	if report.Stopped != "" {
+		p.Hang(Plain.Of(""), Plain.Of("Stopped: "+report.Stopped))
+	}
+	p.spent(r)
+	p.Line(Bold.Of(fmt.Sprintf("%s review", report.Recipe)), Plain.Of(" of "+r.Gates.Scope+reviewNotes(report)+": "+reviewCounts(report)))
+}
+
+func reviewNotes(r *bugbot.ReviewReport) string {
+	if len(r.Notes) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(r.Notes, "; ") + ")"
+}
+
+func reviewCounts(r *bugbot.ReviewReport) string {
+	c := r.Counts
+	sessions := text.Count(c.Sessions, "session")
+	others := ""
+	for _, other := range []struct {
+		n    int
+		what string
+	}{{c.Preexisting, "older than the change"}, {c.Unsure, "unsure"}, {len(r.Unjudged) - c.OverBudget, "with no verdict"}} {
+		if other.n > 0 {
+			others += fmt.Sprintf(", %d %s", other.n, other.what)
+		}
+	}
+	switch r.Recipe {
+	case bugbot.Collab:
+		return fmt.Sprintf("%s, %d unjudged, %s", text.Count(len(r.Findings), "finding"), len(r.Unjudged), sessions)
+	case bugbot.Referee:
+		return fmt.Sprintf("%d reported, %d confirmed, %d dismissed%s, %s", c.Reports, c.Confirmed, c.Refuted, others, sessions)
+	}
+	return fmt.Sprintf("%d voted, %d confirmed, %d refuted%s, %s, %d over budget, %s",
+		c.Judged, c.Confirmed, c.Refuted, others, text.Count(c.Duplicates, "duplicate"), c.OverBudget, sessions)
+}
+
+// fold writes only how many findings have each status, and where to read them.
+func (p *Printer) fold(findings []*state.Finding) {
+	counts := map[state.Status]int{}
+	for _, f := range findings {
+		counts[f.Status]++
+	}
+	for _, status := range slices.Sorted(maps.Keys(counts)) {
+		p.Line(Dim.Of(fmt.Sprintf("%s %s: see `bugbot state --status %[2]s`.", text.Count(counts[status], "finding"), status)))
+	}
+	if len(counts) > 0 {
+		p.Line()
+	}
+}
+
+// standing writes the open findings under headings: by severity for the referee recipe, and otherwise by priority.
+func (p *Printer) standing(findings []*state.Finding, recipe bugbot.Recipe) {
+	heading := func(f *state.Finding) string { return string(f.Priority) }
+	if recipe == bugbot.Referee {
+		heading = func(f *state.Finding) string { return string(f.Severity) }
+		slices.SortStableFunc(findings, func(a, b *state.Finding) int { return cmp.Compare(b.Severity, a.Severity) })
+	}
+	for i, f := range findings {
+		if i == 0 || heading(f) != heading(findings[i-1]) {
+			p.Line(PriorityStyle(f).Of(heading(f)))
+		}
+		p.Line(Bold.Of("  "+f.Key()), Dim.Of("  "+f.ID+"  "+Rating(f)))
+		p.Hang(Plain.Of("    "), Plain.Of(f.Title))
+		d := f.Ruling()
+		if d == nil {
+			p.Hang(Plain.Of("    "), Dim.Of(text.Line(f.Scenario)))
+		} else {
+			p.Hang(Plain.Of("    "), Dim.Of(d.Reason))
+			if d.Suggestion != "" {
+				p.Hang(Plain.Of("    Fix: "), Plain.Of(d.Suggestion))
+			}
+			if d.Call == state.CallUnsure || d.By == state.ByReferee && d.Certainty < lowCertainty {
+				p.Line(Yellow.Of(fmt.Sprintf("    A person should look: the verdict is %s, with certainty %d.", d.Call, d.Certainty)))
+			}
+		}
+		p.Line()
+	}
+}
+
+func (p *Printer) list(heading string, findings []*state.Finding) {
+	if len(findings) == 0 {
+		return
+	}
+	p.Line(Bold.Of(heading))
+	for _, f := range findings {
+		p.Row(Plain.Of("  "+f.Key()), Dim.Of("  "+f.ID+"  "+Rating(f)), Plain.Of("  "+f.Title))
+	}
+	p.Line()
+}

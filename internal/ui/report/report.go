@@ -1,0 +1,156 @@
+// Package report writes a state out for people and for other tools: as Markdown,
+// HTML, JSON, SARIF, reviewdog's rdjson and annotations of GitHub Actions.
+//
+// Whatever comes from the state is data, and each format keeps it as text.
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/ui/render"
+	"github.com/bugbot/bugbot/state"
+)
+
+// A Report is a verdict and the findings that were asked for.
+type Report struct {
+	Version string // of bugbot
+	Warning string // why the report does not speak for the code here, or ""
+
+	state    *state.State
+	stored   bool // the state was not brought up to date with any code
+	findings []finding
+	versions map[string]string // of the files in scope, and of other reviewed files that the working tree has
+}
+
+// A finding is one that the report lists.
+type finding struct {
+	*state.Finding
+	outside   bool // of the scope, so the verdict does not count it
+	endColumn int  // just past the end of its last line, in UTF-16 units from 1
+}
+
+// A Format turns a report into the content of a file.
+type Format func(*Report) ([]byte, error)
+
+// ParseFormat returns the format of this name.
+func ParseFormat(name string) (Format, error) {
+	format, ok := map[string]Format{
+		"markdown": asMarkdown, "html": asHTML, "json": asJSON, "sarif": asSARIF, "rdjson": asRDJSON, "github": asAnnotations,
+	}[strings.ToLower(name)]
+	if !ok {
+		return nil, fmt.Errorf("%q is no format\nUse markdown, html, json, sarif, rdjson or github.", name)
+	}
+	return format, nil
+}
+
+// headline returns the verdict with its scope and notes.
+func (r *Report) headline() string {
+	return string(r.state.Verdict) + ": " + render.VerdictScope(r.state.Gates)
+}
+
+// tally counts all the findings of the state, and says how many of them are listed.
+func (r *Report) tally() string {
+	return render.Tally(r.state.Sorted()) + ". This report lists " + text.Number(len(r.findings)) + "."
+}
+
+// origin says which run wrote the state, or "" if none has.
+func (r *Report) origin() string {
+	run := r.state.LastRun
+	if run.Number == 0 {
+		return ""
+	}
+	text := "Last run: " + run.Started.UTC().Format("2006-01-02 15:04 MST")
+	for _, part := range [][2]string{{"branch", run.Branch}, {"commit", fmt.Sprintf("%.7s", run.Commit)}, {"agent", run.Agent}, {"model", run.Model}} {
+		if part[1] != "" {
+			text += ", " + part[0] + " " + part[1]
+		}
+	}
+	return text
+}
+
+func (f finding) rating() string {
+	if f.outside {
+		return render.Rating(f.Finding) + ", outside the scope"
+	}
+	return render.Rating(f.Finding)
+}
+
+// A section is a labelled part of what is known of a finding.
+type section struct{ Label, Text string }
+
+// sections returns the prose about a finding, without its title.
+func (f finding) sections() (all []section) {
+	add := func(label, text string) {
+		if strings.TrimSpace(text) != "" && text != f.Title {
+			all = append(all, section{label, text})
+		}
+	}
+	add("Why", f.Description)
+	add("Scenario", f.Scenario)
+	if d := f.Ruling(); d != nil {
+		add("Verdict", string(d.By)+": "+render.Decision(*d))
+	}
+	return all
+}
+
+// message returns a finding as plain paragraphs, for a tool that shows it beside the code.
+func (f finding) message() string {
+	parts := []string{f.Title}
+	for _, s := range f.sections() {
+		parts = append(parts, s.Label+": "+s.Text)
+	}
+	return strings.Join(append(parts, fmt.Sprintf("%s, %s, %s", f.ID, f.Priority, f.rating())), "\n\n")
+}
+
+// placed reports whether the finding has a place in the code at hand.
+func (f finding) placed() bool {
+	return f.File != "" && f.Line > 0 && !f.Absent && f.Status != state.Rejected
+}
+
+func (f finding) lastLine() int { return max(f.Line, f.EndLine) }
+
+// A level is how loudly a tool shows a finding. Each format has its own three words for it.
+type level int
+
+const (
+	note level = iota
+	warning
+	failure
+)
+
+func (f finding) level() level {
+	switch {
+	case !f.Live():
+		return note
+	case f.Priority.Blocks() && !f.outside:
+		return failure
+	case f.Priority.Rank() >= state.Medium.Rank() || f.Waits == state.ForPerson:
+		return warning
+	}
+	return note
+}
+
+// An object is a JSON object. Its members are written in the order of their names.
+type object = map[string]any
+
+func encode(v any) ([]byte, error) {
+	var b bytes.Buffer
+	err := render.JSON(&b, v)
+	return b.Bytes(), err
+}
+
+func asJSON(r *Report) ([]byte, error) {
+	listed, outside := []*state.Finding{}, []string{}
+	for _, f := range r.findings {
+		if listed = append(listed, f.Finding); f.outside {
+			outside = append(outside, f.ID)
+		}
+	}
+	return encode(object{
+		"version": state.Version, "verdict": r.state.Verdict, "gates": r.state.Gates, "as_stored": r.stored,
+		"findings": listed, "outside_scope": outside,
+	})
+}

@@ -8,12 +8,11 @@
 package angles
 
 import (
-	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/triggers"
 )
 
@@ -72,21 +71,23 @@ func (c *Catalogue) admit(a Angle) error {
 	other, taken := c.Lookup(a.Name)
 	switch {
 	case a.Name == "":
-		return errors.New("an angle has no name\nGive it one, such as billing-rules.")
+		return fault.New("an angle has no name", "Give it one, such as billing-rules.")
 	case !validName.MatchString(a.Name):
-		return fmt.Errorf("%.80q cannot be the name of an angle\nUse up to 64 lower-case letters, digits and hyphens, as in billing-rules.", a.Name)
+		return fault.Causef("%.80q cannot be the name of an angle", a.Name).
+			Remedyf("Use up to 64 lower-case letters, digits and hyphens, as in billing-rules.")
 	case taken && other.Custom:
-		return fmt.Errorf("two angles are named %q\nRename one of them.", a.Name)
+		return fault.Causef("two angles are named %q", a.Name).Remedyf("Rename one of them.")
 	case taken:
-		return fmt.Errorf("%q is the name of a built-in angle\nGive yours another name.", a.Name)
+		return fault.Causef("%q is the name of a built-in angle", a.Name).Remedyf("Give yours another name.")
 	case strings.TrimSpace(a.Prompt) == "":
-		return fmt.Errorf("angle %q has no prompt\nAdd one that tells the reviewer what to look for.", a.Name)
+		return fault.Causef("angle %q has no prompt", a.Name).Remedyf("Add one that tells the reviewer what to look for.")
 	case a.Category != "" && !slices.Contains(Categories(), a.Category):
-		return fmt.Errorf("angle %q has the unknown category %.80q\nUse one of %v.", a.Name, a.Category, Categories())
+		return fault.Causef("angle %q has the unknown category %.80q", a.Name, a.Category).
+			Remedyf("Use one of %v.", Categories())
 	}
 	for _, t := range a.Triggers {
 		if !slices.Contains(triggers.All(), t) {
-			return fmt.Errorf("angle %q has the unknown trigger %.80q\nUse any of %v.", a.Name, t, triggers.All())
+			return fault.Causef("angle %q has the unknown trigger %.80q", a.Name, t).Remedyf("Use any of %v.", triggers.All())
 		}
 	}
 	return nil

@@ -2,10 +2,10 @@ package bugbot
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/state"
 )
@@ -14,7 +14,7 @@ import (
 // so that only new bugs block. It returns them.
 func Baseline(ctx context.Context, o Options, reason string) (dismissed []*state.Finding, err error) {
 	if reason = strings.TrimSpace(reason); reason == "" {
-		return nil, errors.New("a baseline needs a reason\nAdd --reason TEXT.")
+		return nil, fault.New("a baseline needs a reason", "Add --reason TEXT.")
 	}
 	o.CI = false
 	p, err := openProject(ctx, o)

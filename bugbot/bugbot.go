@@ -11,12 +11,12 @@ package bugbot
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agent/backend"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -163,18 +163,20 @@ type Result struct {
 func (o *Options) check() error {
 	switch {
 	case !slices.Contains([]Verify{"", VerifyReferee, VerifyVote, VerifyNone}, o.Verify):
-		return fmt.Errorf("%q is no way to verify findings\nUse referee, vote or none.", o.Verify)
+		return fault.Causef("%q is no way to verify findings", o.Verify).Remedyf("Use referee, vote or none.")
 	case o.Jobs < 0 || o.MaxSessions < 0 || o.MaxFixes < 0 || !(o.MaxCost >= 0) || o.Timeout < 0:
 		return errors.New("jobs, caps and time limits cannot be negative")
 	case o.Exhaustive && len(o.Angles) > 0:
-		return errors.New("--angle picks some angles and --exhaustive runs them all\nPass only one of them.")
+		return fault.New("--angle picks some angles and --exhaustive runs them all", "Pass only one of them.")
 	case len(o.Test) > 1 && slices.Contains(o.Test, NoTests):
-		return errors.New("--test none waives the tests, so it cannot go with a test command\nPass only one of them.")
+		return fault.New("--test none waives the tests, so it cannot go with a test command",
+			"Pass only one of them.")
 	}
 	o.Agents = slices.DeleteFunc(slices.Clone(o.Agents), func(a agent.Agent) bool { return a == nil })
 	for _, a := range o.cast() {
 		if o.MaxCost > 0 && !a.Info().ReportsCost {
-			return fmt.Errorf("the agent %q reports no cost, so a cost cap could not be kept\nLeave out --max-cost (max_cost in config), and use --max-sessions.", a.Name)
+			return fault.Causef("the agent %q reports no cost, so a cost cap could not be kept", a.Name).
+				Remedyf("Leave out --max-cost (max_cost in config), and use --max-sessions.")
 		}
 	}
 	o.Jobs, o.Timeout = cmp.Or(o.Jobs, DefaultJobs), cmp.Or(o.Timeout, DefaultTimeout)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/base/userdirs"
 	"github.com/bugbot/bugbot/state"
@@ -23,7 +24,7 @@ const keptBackups = 10
 // Like [Resolve] and [Reopen], it works while a run holds the state.
 func Dismiss(ctx context.Context, o Options, ref, reason string) (*state.Finding, error) {
 	if strings.TrimSpace(reason) == "" {
-		return nil, errors.New("a dismissal needs a reason\nAdd --reason TEXT.")
+		return nil, fault.New("a dismissal needs a reason", "Add --reason TEXT.")
 	}
 	return decide(ctx, o, ref, state.CallDismissed, reason)
 }
@@ -78,13 +79,15 @@ func decide(ctx context.Context, o Options, ref string, call state.Call, reason 
 func decidable(f *state.Finding, call state.Call) error {
 	switch {
 	case f.Status == state.Rejected:
-		return fmt.Errorf("%s was rejected, as it fits no file\nIt counts for nothing, so there is nothing to decide.", f.ID)
+		return fault.Causef("%s was rejected, as it fits no file", f.ID).
+			Remedyf("It counts for nothing, so there is nothing to decide.")
 	case f.Absent:
-		return fmt.Errorf("the code of %s is not in this tree, so it does not count here\nTo decide on it, check out the code that has %s.", f.ID, f.Key())
+		return fault.Causef("the code of %s is not in this tree, so it does not count here", f.ID).
+			Remedyf("To decide on it, check out the code that has %s.", f.Key())
 	case call == state.CallReopened && f.Status == state.Open:
 		return fmt.Errorf("%s is open already", f.ID)
 	case call == state.CallGone && f.Status == state.Dismissed:
-		return fmt.Errorf("%s is dismissed\nRun `bugbot state reopen %[1]s` first.", f.ID)
+		return fault.Causef("%s is dismissed", f.ID).Remedyf("Run `bugbot state reopen %s` first.", f.ID)
 	}
 	return nil
 }
@@ -112,7 +115,8 @@ func checkState(f *os.File) error {
 	if n == 0 || filepath.Base(f.Name()) == state.FileName || bytes.Contains(head, []byte(`"version"`)) && stateMember.Match(head) {
 		return nil
 	}
-	return fmt.Errorf("%s is no state file of bugbot's, so it is left alone\nCheck the value of --state.", f.Name())
+	return fault.Causef("%s is no state file of bugbot's, so it is left alone", f.Name()).
+		Remedyf("Check the value of --state.")
 }
 
 var stateMember = regexp.MustCompile(`"(verdict|findings)"\s*:`)

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -70,7 +70,8 @@ func (p *pass) chosen(s *state.State, refs []string) ([]string, error) {
 		case f.Absent || f.Status == state.Rejected:
 			return nil, errors.New("the code of " + f.ID + " is not in this tree, so there is nothing to fix")
 		case f.Status != state.Open && f.Status != state.Preexisting:
-			return nil, fmt.Errorf("%s is %s\nTo fix it all the same, run `bugbot state reopen %[1]s` first.", f.ID, f.Status)
+			return nil, fault.Causef("%s is %s", f.ID, f.Status).
+				Remedyf("To fix it all the same, run `bugbot state reopen %s` first.", f.ID)
 		case !slices.Contains(findings, f):
 			findings = append(findings, f)
 		}

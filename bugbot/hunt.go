@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/stage/find/batch"
 	"github.com/bugbot/bugbot/internal/stage/merge"
@@ -21,7 +22,8 @@ const MaxHuntRounds = 25
 // round, and Result.Passed says whether all rounds were held. A hunt earns no coverage.
 func Hunt(ctx context.Context, o Options, rounds int) (*Result, error) {
 	if rounds < 1 || rounds > MaxHuntRounds {
-		return nil, fmt.Errorf("a hunt cannot have %d rounds\nGive --rounds a number from 1 to %d.", rounds, MaxHuntRounds)
+		return nil, fault.Causef("a hunt cannot have %d rounds", rounds).
+			Remedyf("Give --rounds a number from 1 to %d.", MaxHuntRounds)
 	}
 	o.MaxFixes = cmp.Or(o.MaxFixes, rounds)
 	return oneShot(ctx, o, CommandHunt, func(r *run, ctx context.Context) error { return r.hunt(ctx, rounds) }, func(p *pass, _ *state.State) (Plan, error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/repo/patch"
 	"github.com/bugbot/bugbot/internal/repo/source"
@@ -170,11 +171,13 @@ func Undo(ctx context.Context, o Options, ref string) (undone *state.Finding, pa
 func takeBack(shelf *patch.Store, f *state.Finding) ([]string, error) {
 	a := lastVerified(f)
 	if a == nil || !a.Applied || a.Undone {
-		return nil, fmt.Errorf("%s has no fix of bugbot's in the tree\nList those that have with `bugbot state --status fixed`.", f.ID)
+		return nil, fault.Causef("%s has no fix of bugbot's in the tree", f.ID).
+			Remedyf("List those that have with `bugbot state --status fixed`.")
 	}
 	fix, err := shelf.Load(a.Patch)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("the patch of %s is not on this machine\nTake it back by hand; `bugbot state show %[1]s` has the diff.", f.ID)
+		return nil, fault.Causef("the patch of %s is not on this machine", f.ID).
+			Remedyf("Take it back by hand; `bugbot state show %s` has the diff.", f.ID)
 	}
 	if err != nil {
 		return nil, err
@@ -184,8 +187,8 @@ func takeBack(shelf *patch.Store, f *state.Finding) ([]string, error) {
 		err = shelf.Apply(back)
 	}
 	if conflict, ok := errors.AsType[*patch.ConflictError](err); ok {
-		return nil, fmt.Errorf("the lines that fixed %s in %s have been edited since, so nothing was undone\n"+
-			"If a later fix edited them, undo that first. Otherwise take it back by hand; `bugbot state show %[1]s` has the diff.", f.ID, conflict.Path)
+		return nil, fault.Causef("the lines that fixed %s in %s have been edited since, so nothing was undone", f.ID, conflict.Path).
+			Remedyf("If a later fix edited them, undo that first. Otherwise take it back by hand; `bugbot state show %s` has the diff.", f.ID)
 	}
 	if err != nil {
 		return nil, err

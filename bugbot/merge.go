@@ -3,12 +3,12 @@ package bugbot
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/stage/find/coverage"
 	"github.com/bugbot/bugbot/internal/stage/verdict/regress"
@@ -34,10 +34,12 @@ func Merge(ctx context.Context, o Options, files ...string) (result *Result, err
 			name = filepath.Join(p.Dir, name)
 		}
 		if _, err := os.Stat(name); err != nil {
-			return nil, fmt.Errorf("there is no state to merge at %s\nName the files that the shards wrote with --state.", files[i])
+			return nil, fault.Causef("there is no state to merge at %s", files[i]).
+				Remedyf("Name the files that the shards wrote with --state.")
 		}
 		if others[i], err = state.Load(name); err != nil {
-			return nil, fmt.Errorf("%s\nNothing was merged. Leave that file out, or run its shard again.", text.FirstLine(err.Error()))
+			return nil, fault.Causef("%s", text.FirstLine(err.Error())).
+				Remedyf("Nothing was merged. Leave that file out, or run its shard again.")
 		}
 	}
 	unlock, err := state.Lock(p.statePath)
@@ -60,8 +62,8 @@ func Merge(ctx context.Context, o Options, files ...string) (result *Result, err
 		}
 		for i, other := range others {
 			if shard := other.LastRun.Shard; shard != nil && shard.Code != ps.codeID() {
-				return fmt.Errorf("%s is a shard of other code than is here (commit %.7s), so nothing was merged\n"+
-					"Run every shard, and the merge, on one commit and with the same scope flags.", files[i], cmp.Or(other.LastRun.Commit, "none"))
+				return fault.Causef("%s is a shard of other code than is here (commit %.7s), so nothing was merged", files[i], cmp.Or(other.LastRun.Commit, "none")).
+					Remedyf("Run every shard, and the merge, on one commit and with the same scope flags.")
 			}
 		}
 		ps.merge(s, others)

@@ -2,9 +2,9 @@ package bugbot
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/bugbot/bugbot/internal/agent/backend"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -21,7 +21,7 @@ func oneShot(ctx context.Context, o Options, command Command,
 	defer p.repo.Close()
 	p.command = command
 	if why := p.cannotFix(); why != "" && len(p.Agents) > 0 && command != CommandReview {
-		return nil, fmt.Errorf("nothing can be fixed, as %s\nUse `bugbot run` to review without fixing.", why)
+		return nil, fault.Causef("nothing can be fixed, as %s", why).Remedyf("Use `bugbot run` to review without fixing.")
 	}
 	// A wrong id is wrong usage, and must not count as a run.
 	s, ps, err := p.inspect(ctx, false)

@@ -3,13 +3,13 @@ package bugbot
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"unicode/utf8"
 
 	"github.com/bugbot/bugbot/angles"
 	"github.com/bugbot/bugbot/internal/agent/prompt"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/config"
 	"github.com/bugbot/bugbot/internal/repo/tree"
 	"github.com/bugbot/bugbot/internal/repo/workspace"
@@ -55,8 +55,8 @@ func (p *project) newPass(view *workspace.View) (*pass, error) {
 		return nil, err
 	}
 	if i := slices.IndexFunc(selection.Targets, func(t workspace.Target) bool { return !utf8.ValidString(t.Path) }); i >= 0 {
-		return nil, fmt.Errorf("the name of %q is not UTF-8, so it cannot be given to an agent\nRename the file, or cover it with a pattern under `exclude:` in %s.",
-			selection.Targets[i].Path, config.RepoFile)
+		return nil, fault.Causef("the name of %q is not UTF-8, so it cannot be given to an agent", selection.Targets[i].Path).
+			Remedyf("Rename the file, or cover it with a pattern under `exclude:` in %s.", config.RepoFile)
 	}
 	t := tree.New(p.repo, view, selection.Targets)
 	ps := &pass{

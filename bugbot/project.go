@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/bugbot/bugbot/angles"
+	"github.com/bugbot/bugbot/internal/base/fault"
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/base/suggest"
 	"github.com/bugbot/bugbot/internal/config"
 	"github.com/bugbot/bugbot/internal/repo/workspace"
@@ -92,7 +94,8 @@ func (p *project) settle(ctx context.Context, choices map[string]state.Choice) (
 	}
 	view, err := p.repo.Resolve(ctx, p.request)
 	if err != nil && p.request.Base != s.Base {
-		err = fmt.Errorf("%w\nThe last run on this branch chose --base %s; a new --base or --all replaces that choice.", err, kept.Base)
+		err = fault.Causef("%w", err).
+			Remedyf("The last run on this branch chose --base %s; a new --base or --all replaces that choice.", kept.Base)
 	}
 	if err != nil {
 		return nil, err
@@ -133,7 +136,7 @@ func (p *project) remember(s *state.State, view *workspace.View) {
 
 func (p *project) configure(ctx context.Context) (err error) {
 	file := cmp.Or(p.ConfigFile, filepath.Join(p.repo.Root, config.RepoFile))
-	name, inside := config.Inside(p.repo.Root, file)
+	name, inside := paths.InTree(p.repo.Root, file)
 	name = cmp.Or(name, file)
 	var data []byte
 	if p.CI && inside {
@@ -173,7 +176,8 @@ func (p *project) pickAngles() error {
 	for i, name := range p.Angles {
 		picked[i] = strings.ToLower(strings.TrimSpace(name))
 		if _, ok := p.catalogue.Lookup(picked[i]); !ok {
-			return fmt.Errorf("there is no angle %q\nThe nearest is %q; `bugbot angles` lists them all.", name, suggest.Nearest(name, known))
+			return fault.Causef("there is no angle %q", name).
+				Remedyf("The nearest is %q; `bugbot angles` lists them all.", suggest.Nearest(name, known))
 		}
 	}
 	p.Angles = picked
@@ -182,13 +186,13 @@ func (p *project) pickAngles() error {
 
 // stateFromBase reports whether the state file is one that the change could have written.
 func (p *project) stateFromBase() bool {
-	_, inside := config.Inside(p.repo.Root, p.statePath)
+	_, inside := paths.InTree(p.repo.Root, p.statePath)
 	return p.CI && inside
 }
 
 // baseState returns the state as the trusted commit has it.
 func (p *project) baseState(ctx context.Context) (*state.State, error) {
-	name, _ := config.Inside(p.repo.Root, p.statePath)
+	name, _ := paths.InTree(p.repo.Root, p.statePath)
 	data, err := p.repo.ReadAt(ctx, p.trustedCommit, name, state.MaxSize+1)
 	if errors.Is(err, fs.ErrNotExist) {
 		return state.New(), nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/forge/github"
 	"github.com/bugbot/bugbot/internal/repo/git"
 	"github.com/bugbot/bugbot/internal/stage/publish"
@@ -99,13 +100,16 @@ func (p *project) connect(ctx context.Context, po PublishOptions) (*github.Clien
 	case po.MaxIssues < 0:
 		return nil, errors.New("the number of issues cannot be negative")
 	case slices.Contains(po.Labels, ""):
-		return nil, errors.New("--label is empty\nGive it a value, or leave it out.")
+		return nil, fault.New("--label is empty", "Give it a value, or leave it out.")
 	case !p.repo.Git:
-		return nil, errors.New("this folder is under no git repository, so an issue could link to no commit\nRun this command in a clone.")
+		return nil, fault.New("this folder is under no git repository, so an issue could link to no commit",
+			"Run this command in a clone.")
 	case p.replay:
-		return nil, errors.New("a recording cannot tell what has been filed before\nName another agent with --agent.")
+		return nil, fault.New("a recording cannot tell what has been filed before",
+			"Name another agent with --agent.")
 	case p.stateFromBase():
-		return nil, errors.New("--ci would replace the state, and with it the record of what is filed\nName a state outside the tree with --state.")
+		return nil, fault.New("--ci would replace the state, and with it the record of what is filed",
+			"Name a state outside the tree with --state.")
 	}
 	remote, err := git.Repo{Root: p.repo.Root}.Remote(ctx)
 	if err != nil {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/stage/find/batch"
 	"github.com/bugbot/bugbot/internal/stage/judge"
@@ -87,7 +87,7 @@ func Review(ctx context.Context, o Options, recipe Recipe) (*Result, error) {
 	recipe = cmp.Or(recipe, Lite)
 	m, ok := methods[recipe]
 	if !ok {
-		return nil, fmt.Errorf("there is no recipe %q\nUse lite, deep, referee or collab.", recipe)
+		return nil, fault.Causef("there is no recipe %q", recipe).Remedyf("Use lite, deep, referee or collab.")
 	}
 	o.NoFix, o.PatchOnly, o.Jobs, o.Verify = true, false, cmp.Or(o.Jobs, firstWave), VerifyReferee
 	if recipe == Lite || recipe == Deep {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/bugbot/bugbot/angles"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/stage/find/batch"
 	"github.com/bugbot/bugbot/state"
 )
@@ -21,7 +22,7 @@ type Shard struct {
 
 func (s Shard) check() error {
 	if s != (Shard{}) && (s.Index < 1 || s.Index > s.Of) {
-		return fmt.Errorf("there is no shard %d of %d\nWrite it as I/N, with I from 1 to N.", s.Index, s.Of)
+		return fault.Causef("there is no shard %d of %d", s.Index, s.Of).Remedyf("Write it as I/N, with I from 1 to N.")
 	}
 	return nil
 }

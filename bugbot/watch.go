@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/repo/fswatch"
 )
 
@@ -65,7 +66,8 @@ type WatchStatus struct {
 func Watch(ctx context.Context, o Options, w WatchOptions) error {
 	switch s := o.Scope; {
 	case s.Staged || s.Range != "" || s.Branch != "" || o.CI || o.DryRun:
-		return errors.New("only the working tree can be watched\nUse `bugbot run` for --staged, --range, --branch, --ci and --dry-run.")
+		return fault.New("only the working tree can be watched",
+			"Use `bugbot run` for --staged, --range, --branch, --ci and --dry-run.")
 	case w.QuietPeriod < 0 || w.SessionsPerHour < 0:
 		return errors.New("the quiet period and the budget cannot be negative")
 	}

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/repo/glob"
 	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/internal/tools/proc"
@@ -46,17 +47,20 @@ func CheckCustom(list []Custom) error {
 		misplaced := func(word string) bool { return word != filesWord && strings.Contains(word, filesWord) }
 		switch {
 		case !customName.MatchString(c.Name):
-			return errors.New("a custom linter needs a name of letters, digits, dots, - and _\nGive it one, as in \"name: shellcheck\".")
+			return fault.New("a custom linter needs a name of letters, digits, dots, - and _",
+				"Give it one, as in \"name: shellcheck\".")
 		case lookup(c.Name) != nil, slices.ContainsFunc(list[:i], func(other Custom) bool { return sameName(c.Name, other.Name) }):
-			return fmt.Errorf("there is already a linter named %q\nChoose another name.", c.Name)
+			return fault.Causef("there is already a linter named %q", c.Name).Remedyf("Choose another name.")
 		case len(c.Command) == 0 || c.Command[0] == filesWord:
-			return fmt.Errorf("the linter %q has no command\nGive the program and its arguments, with %s for the files.", c.Name, filesWord)
+			return fault.Causef("the linter %q has no command", c.Name).
+				Remedyf("Give the program and its arguments, with %s for the files.", filesWord)
 		case slices.ContainsFunc(c.Command, misplaced):
-			return fmt.Errorf("the linter %q has %s inside another word\nMake it an argument of its own.", c.Name, filesWord)
+			return fault.Causef("the linter %q has %s inside another word", c.Name, filesWord).
+				Remedyf("Make it an argument of its own.")
 		case len(c.Files) == 0:
-			return fmt.Errorf("the linter %q applies to no files\nGive patterns, as in files: \"*.sh\".", c.Name)
+			return fault.Causef("the linter %q applies to no files", c.Name).Remedyf("Give patterns, as in files: \"*.sh\".")
 		case !slices.Contains([]Format{"", Lines, SARIF}, c.Format):
-			return fmt.Errorf("the linter %q has the unknown format %q\nUse %s or %s.", c.Name, c.Format, Lines, SARIF)
+			return fault.Causef("the linter %q has the unknown format %q", c.Name, c.Format).Remedyf("Use %s or %s.", Lines, SARIF)
 		}
 		if _, err := glob.Compile(c.Files); err != nil {
 			return err

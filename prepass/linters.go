@@ -2,12 +2,12 @@ package prepass
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
@@ -99,7 +99,8 @@ func Check(switches map[string]bool) error {
 		for _, l := range linters {
 			known = append(known, l.name)
 		}
-		return fmt.Errorf("unknown linter %q\nUse one of: %s. Any other goes under custom_linters.", name, strings.Join(known, ", "))
+		return fault.Causef("unknown linter %q", name).
+			Remedyf("Use one of: %s. Any other goes under custom_linters.", strings.Join(known, ", "))
 	}
 	return nil
 }

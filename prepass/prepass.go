@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/bugbot/bugbot/internal/base/fault"
 )
 
 const (
@@ -86,7 +88,8 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	}
 	temp, err := makeTemp(o.Scratch)
 	if err != nil {
-		return Result{}, fmt.Errorf("make a folder for the linters' reports: %w\nCheck that the disk has room and the folder can be written", err)
+		return Result{}, fault.Causef("make a folder for the linters' reports: %w", err).
+			Remedyf("Check that the disk has room and the folder can be written")
 	}
 	defer func() { _ = os.RemoveAll(temp) }()
 	cache := temp

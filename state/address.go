@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/bugbot/bugbot/internal/base/fault"
 )
 
 // Lookup returns the finding with this id or address, or nil.
@@ -34,11 +36,13 @@ func (s *State) Find(ref string) (*Finding, error) {
 	}
 	switch slices.Sort(fits); len(fits) {
 	case 0:
-		return nil, fmt.Errorf("no finding has the id or address %q\nList them with `bugbot state`. An address moves with the code; an id does not.", ref)
+		return nil, fault.Causef("no finding has the id or address %q", ref).
+			Remedyf("List them with `bugbot state`. An address moves with the code; an id does not.")
 	case 1:
 		return s.Findings[fits[0]], nil
 	}
-	return nil, fmt.Errorf("%q fits several findings: %s\nGive the whole address, or the id.", ref, strings.Join(fits, ", "))
+	return nil, fault.Causef("%q fits several findings: %s", ref, strings.Join(fits, ", ")).
+		Remedyf("Give the whole address, or the id.")
 }
 
 // Sorted returns all findings, worst first.

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/pretty"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/repo/source"
 )
 
@@ -43,7 +44,7 @@ func read(path string) ([]byte, error) {
 	case err != nil:
 		return nil, fmt.Errorf("read the state: %w", err)
 	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a file\nName a file with --state.", path)
+		return nil, fault.Causef("%s is not a file", path).Remedyf("Name a file with --state.")
 	case info.Size() > MaxSize:
 		return nil, tooLarge(path)
 	}
@@ -55,7 +56,8 @@ func read(path string) ([]byte, error) {
 }
 
 func tooLarge(name string) error {
-	return fmt.Errorf("%s is over the limit of %d MiB for a state file\nGive each part of the repository a state of its own, with a PATH and --state.", name, MaxSize>>20)
+	return fault.Causef("%s is over the limit of %d MiB for a state file", name, MaxSize>>20).
+		Remedyf("Give each part of the repository a state of its own, with a PATH and --state.")
 }
 
 // Decode parses and checks the content of a state file. Errors call it name.
@@ -77,9 +79,11 @@ func Decode(name string, data []byte) (*State, error) {
 	}
 	switch version := gjson.GetBytes(data, "version").Int(); {
 	case conflictMarker.Match(data):
-		return nil, fmt.Errorf("%s has a merge conflict\nKeep one side, with `git checkout --ours`. To bring in the other, save it outside the tree and run `bugbot state merge FILE`.", name)
+		return nil, fault.Causef("%s has a merge conflict", name).
+			Remedyf("Keep one side, with `git checkout --ours`. To bring in the other, save it outside the tree and run `bugbot state merge FILE`.")
 	case version > Version:
-		return nil, fmt.Errorf("%s is format version %d, from a newer bugbot; this one reads up to version %d\nUpgrade bugbot, or use another file with --state.", name, version, Version)
+		return nil, fault.Causef("%s is format version %d, from a newer bugbot; this one reads up to version %d", name, version, Version).
+			Remedyf("Upgrade bugbot, or use another file with --state.")
 	case len(bytes.TrimSpace(data)) == 0:
 		return nil, fmt.Errorf("%s is damaged: it is empty\n%s", name, startAfresh)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/userdirs"
 )
 
@@ -43,8 +44,8 @@ func Lock(path string) (unlock func(), err error) {
 	}
 	if !held {
 		holder, _ := os.ReadFile(name + ".holder")
-		return nil, fmt.Errorf("%s is %w%s\nWait for that run to finish, or stop it and run this command again.",
-			filepath.Base(path), ErrLocked, strings.TrimRight(string(holder), "\n"))
+		return nil, fault.Causef("%s is %w%s", filepath.Base(path), ErrLocked, strings.TrimRight(string(holder), "\n")).
+			Remedyf("Wait for that run to finish, or stop it and run this command again.")
 	}
 	// The note only makes the error above more helpful.
 	_ = os.WriteFile(name+".holder", fmt.Appendf(nil, " (pid %d, since %s)\n", os.Getpid(), time.Now().Format("15:04")), 0o600)
@@ -91,7 +92,8 @@ func lockWrites(path string) (unlock func(), err error) {
 	defer cancel()
 	lock := flock.New(name)
 	if _, err := lock.TryLockContext(ctx, writePoll); err != nil {
-		return nil, fmt.Errorf("wait to write %s: %w\nAnother bugbot seems stuck or suspended. Resume or stop it.", path, err)
+		return nil, fault.Causef("wait to write %s: %w", path, err).
+			Remedyf("Another bugbot seems stuck or suspended. Resume or stop it.")
 	}
 	return func() { _ = lock.Unlock() }, nil
 }

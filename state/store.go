@@ -13,6 +13,8 @@ import (
 	"github.com/moby/sys/atomicwriter"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
+
+	"github.com/bugbot/bugbot/internal/base/fault"
 )
 
 const (
@@ -215,7 +217,8 @@ func write(path string, data []byte) error {
 		err = atomicwriter.WriteFile(path, data, mode)
 	}
 	if err != nil {
-		return fmt.Errorf("save %s: %w\nThe last saved state is intact. Free some space, or name a file that you can write to with --state.", path, err)
+		return fault.Causef("save %s: %w", path, err).
+			Remedyf("The last saved state is intact. Free some space, or name a file that you can write to with --state.")
 	}
 	// Syncing the folder makes the rename durable. Not every system can do it.
 	if dir, err := os.Open(filepath.Dir(path)); err == nil {

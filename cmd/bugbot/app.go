@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/suggest"
 )
 
@@ -43,7 +44,7 @@ func prepare(commands []*cli.Command) {
 	for _, c := range commands {
 		c.HideHelpCommand = true
 		c.OnUsageError = func(ctx *cli.Context, err error, _ bool) error {
-			return fmt.Errorf("%w\nSee `%s --help`.", err, ctx.Command.HelpName)
+			return fault.Causef("%w", err).Remedyf("See `%s --help`.", ctx.Command.HelpName)
 		}
 		prepare(c.Subcommands)
 	}
@@ -69,7 +70,7 @@ func arrange(commands []*cli.Command, args []string) ([]string, error) {
 			flags = append(flags, arg)
 		case len(arg) > 1 && arg[0] == '-':
 			if i++; i == len(args) || strings.HasPrefix(args[i], "--") {
-				return nil, fmt.Errorf("%s needs a value\nIf the value starts with dashes, write %[1]s=VALUE.", arg)
+				return nil, fault.Causef("%s needs a value", arg).Remedyf("If the value starts with dashes, write %s=VALUE.", arg)
 			}
 			flags = append(flags, arg+"="+args[i])
 		case next >= 0 && len(rest) == 0:
@@ -89,9 +90,10 @@ func arrange(commands []*cli.Command, args []string) ([]string, error) {
 	case help || command == nil && len(flags) == 0:
 		return append(path, "--help"), nil
 	case command == nil:
-		return nil, fmt.Errorf("%s needs a command, such as `run`\nSee `bugbot --help`.", flags[0])
+		return nil, fault.Causef("%s needs a command, such as `run`", flags[0]).Remedyf("See `bugbot --help`.")
 	case len(rest) > 0 && command.ArgsUsage == "":
-		return nil, fmt.Errorf("`bugbot %s` takes no argument, but got %q\nSee `bugbot %[1]s --help`.", strings.Join(path, " "), rest[0])
+		return nil, fault.Causef("`bugbot %s` takes no argument, but got %q", strings.Join(path, " "), rest[0]).
+			Remedyf("See `bugbot %s --help`.", strings.Join(path, " "))
 	}
 	return slices.Concat(path, flags, []string{"--"}, rest), nil
 }
@@ -148,7 +150,7 @@ func unknown(kind, word string, path, known []string) error {
 // arguments returns a command's arguments, if there are as many as its usage names.
 func arguments(c *cli.Context, least, most int) ([]string, error) {
 	if n := c.NArg(); n < least || most >= 0 && n > most {
-		return nil, fmt.Errorf("usage: %s %s\nSee `%[1]s --help`.", c.Command.HelpName, c.Command.ArgsUsage)
+		return nil, fault.Causef("usage: %s %s", c.Command.HelpName, c.Command.ArgsUsage).Remedyf("See `%s --help`.", c.Command.HelpName)
 	}
 	return c.Args().Slice(), nil
 }

@@ -1,13 +1,14 @@
 package main
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"text/template"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/bugbot/bugbot/internal/base/fault"
 )
 
 // The scripts hold every command and flag themselves. They never call bugbot, so completing cannot run anything.
@@ -127,7 +128,7 @@ func printCompletion(c *cli.Context) error {
 	}
 	script, ok := completions[strings.ToLower(args[0])]
 	if !ok {
-		return fmt.Errorf("there is no completion for %q\nUse bash, zsh or fish.", args[0])
+		return fault.Causef("there is no completion for %q", args[0]).Remedyf("Use bash, zsh or fish.")
 	}
 	all := commands()
 	data := struct {

@@ -3,11 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/ui/dashboard"
 	"github.com/bugbot/bugbot/state"
 )
@@ -29,7 +29,7 @@ func newDashboard(c *cli.Context, o bugbot.Options, config dashboard.Config) (*d
 func closeDashboard(d *dashboard.Dashboard) error {
 	switch ending, err := d.Close(); {
 	case err != nil:
-		return fmt.Errorf("the dashboard failed: %w\nPass --plain to do without it.", err)
+		return fault.Causef("the dashboard failed: %w", err).Remedyf("Pass --plain to do without it.")
 	case ending == dashboard.Interrupted:
 		return exitInterrupted
 	}

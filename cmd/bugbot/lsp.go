@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/ui/lsp"
 )
 
@@ -46,7 +47,8 @@ Examples:
 			if c.Bool("watch") {
 				config.Watch = &w
 			} else if c.IsSet("quiet-period") || w.Full || w.Poll {
-				return errors.New("--quiet-period, --full and --poll are settings of the watcher\nAdd --watch, or leave them out.")
+				return fault.New("--quiet-period, --full and --poll are settings of the watcher",
+					"Add --watch, or leave them out.")
 			}
 			err = lsp.Serve(c.Context, c.App.Reader, c.App.Writer, config)
 			if errors.Is(err, lsp.ErrNoShutdown) {

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"math"
@@ -19,6 +18,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agent/backend/acp"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/userdirs"
 	"github.com/bugbot/bugbot/internal/config"
 	"github.com/bugbot/bugbot/internal/repo/workspace"
@@ -28,15 +28,15 @@ import (
 // options returns what the flags say of the scope, the files and the verdict.
 func options(c *cli.Context) (bugbot.Options, error) {
 	if c.Bool("json") && c.Bool("plain") {
-		return bugbot.Options{}, errors.New("--json and --plain are two forms of output\nPass only one of them.")
+		return bugbot.Options{}, fault.New("--json and --plain are two forms of output", "Pass only one of them.")
 	}
 	for _, name := range []string{"base", "range", "branch", "state", "config", "record"} {
 		if c.IsSet(name) && c.String(name) == "" { // as from an unset variable, which must not pick another scope
-			return bugbot.Options{}, fmt.Errorf("--%s is empty\nGive it a value, or leave it out.", name)
+			return bugbot.Options{}, fault.Causef("--%s is empty", name).Remedyf("Give it a value, or leave it out.")
 		}
 	}
 	if slices.ContainsFunc(c.StringSlice("agent"), func(spec string) bool { return strings.TrimSpace(spec) == "" }) {
-		return bugbot.Options{}, errors.New("--agent is empty\nGive it a value, or leave it out.")
+		return bugbot.Options{}, fault.New("--agent is empty", "Give it a value, or leave it out.")
 	}
 	return bugbot.Options{
 		Scope: bugbot.Scope{
@@ -133,7 +133,7 @@ func acpSettings(c *cli.Context, user config.ACP) (acp.Settings, error) {
 	for _, entry := range c.StringSlice("acp-env") {
 		name, value, ok := strings.Cut(entry, "=")
 		if !ok { // not quoted, as it may be a key
-			return s, errors.New("a value of --acp-env has no =\nWrite --acp-env NAME=VALUE.")
+			return s, fault.New("a value of --acp-env has no =", "Write --acp-env NAME=VALUE.")
 		}
 		s.Environment[name] = value
 	}
@@ -205,7 +205,7 @@ func parse[T any](c *cli.Context, name, want string, to *T, read func(string) (T
 	}
 	value, ok := read(strings.TrimSpace(c.String(name)))
 	if !ok {
-		return fmt.Errorf("--%s cannot be %q\nGive %s.", name, c.String(name), want)
+		return fault.Causef("--%s cannot be %q", name, c.String(name)).Remedyf("Give %s.", want)
 	}
 	*to = value
 	return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/config"
 	"github.com/bugbot/bugbot/internal/service/patrol"
 	"github.com/bugbot/bugbot/internal/ui/dashboard"
@@ -75,7 +76,7 @@ func patrolTarget(c *cli.Context) (t patrol.Target, file config.Patrol, err erro
 		return t, file, err
 	}
 	if slices.Contains(args, "") { // as from an unset variable, which must not pick another repository
-		return t, file, errors.New("the repository's name is empty\nGive a folder or a URL, or leave it out.")
+		return t, file, fault.New("the repository's name is empty", "Give a folder or a URL, or leave it out.")
 	}
 	if c.IsSet("config") {
 		file, err = config.LoadPatrol(c.String("config"))

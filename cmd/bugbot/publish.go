@@ -2,13 +2,13 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/config"
 	"github.com/bugbot/bugbot/internal/ui/render"
 	"github.com/bugbot/bugbot/state"
@@ -120,7 +120,8 @@ func settle(c *cli.Context) error {
 		return err
 	}
 	if c.String("settle") == "" || c.String("as") == "" || c.Bool("dry-run") || c.NArg() > 0 {
-		return errors.New("usage: bugbot publish --settle ID --as STATUS [--url ADDRESS]\nSee `bugbot publish --help`.")
+		return fault.New("usage: bugbot publish --settle ID --as STATUS [--url ADDRESS]",
+			"See `bugbot publish --help`.")
 	}
 	f, err := bugbot.Settle(c.Context, o, c.String("settle"), state.PublicationStatus(strings.ToLower(c.String("as"))), c.String("url"))
 	switch {

@@ -1,14 +1,13 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"os"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/ui/render"
 	"github.com/bugbot/bugbot/internal/ui/report"
 )
@@ -72,7 +71,7 @@ func reportOn(c *cli.Context, o bugbot.Options) error {
 func reportFormat(c *cli.Context) (report.Format, error) {
 	switch name := c.String("format"); {
 	case c.IsSet("format") && c.Bool("json") && !strings.EqualFold(name, "json"):
-		return nil, errors.New("--json is short for --format json\nPass only one of --json and --format.")
+		return nil, fault.New("--json is short for --format json", "Pass only one of --json and --format.")
 	case c.IsSet("format"):
 		return report.ParseFormat(name)
 	case c.Bool("json"):
@@ -88,13 +87,14 @@ func saveReport(c *cli.Context, o bugbot.Options, data []byte) error {
 	}
 	target, _ := os.Stat(c.String("output"))
 	if stateFile, err := os.Stat(statePath); err == nil && os.SameFile(target, stateFile) {
-		return errors.New("--output names the state file, which the report would replace\nName another file.")
+		return fault.New("--output names the state file, which the report would replace", "Name another file.")
 	}
 	if err := report.MayReplace(c.Context, c.String("output")); err != nil {
 		return err
 	}
 	if err := os.WriteFile(c.String("output"), data, 0o666); err != nil {
-		return fmt.Errorf("write the report: %w\nGive --output a file in a folder that exists and can be written.", err)
+		return fault.Causef("write the report: %w", err).
+			Remedyf("Give --output a file in a folder that exists and can be written.")
 	}
 	return nil
 }

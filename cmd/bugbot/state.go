@@ -12,6 +12,7 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/internal/agent/transcript"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/ui/render"
 	"github.com/bugbot/bugbot/state"
 )
@@ -146,7 +147,8 @@ func getPart(c *cli.Context) error {
 	}
 	switch part := gjson.GetBytes(data, args[0]); {
 	case !part.Exists():
-		return fmt.Errorf("nothing in the state is at %q\nSee it whole with `bugbot state --json`. In a key, write a dot as \\. as in findings.main\\.go:12.", args[0])
+		return fault.Causef("nothing in the state is at %q", args[0]).
+			Remedyf("See it whole with `bugbot state --json`. In a key, write a dot as \\. as in findings.main\\.go:12.")
 	case part.Type == gjson.String && !c.Bool("json"):
 		stdout(c).Textf("%s", part.Str)
 		return nil

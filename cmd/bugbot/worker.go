@@ -2,11 +2,11 @@ package main
 
 import (
 	"cmp"
-	"errors"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/service/patrol"
 	"github.com/bugbot/bugbot/internal/service/worker"
 )
@@ -29,7 +29,7 @@ Example:
 
 func serveWorker(c *cli.Context) error {
 	if c.String("socket") == "" {
-		return errors.New("the worker needs a socket\nAdd --socket PATH.")
+		return fault.New("the worker needs a socket", "Add --socket PATH.")
 	}
 	user, err := ownConfig()
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/bugbot/bugbot/angles"
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/prepass"
 )
 
@@ -96,11 +97,11 @@ func over[T any](top, base T) T {
 func ReadFile(path string) ([]byte, error) {
 	// A repository could link its file to a terminal or pipe, where reading never ends.
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && path != os.DevNull {
-		return nil, fmt.Errorf("%s is not a regular file\nSettings must be in a YAML file.", path)
+		return nil, fault.Causef("%s is not a regular file", path).Remedyf("Settings must be in a YAML file.")
 	}
 	f, err := os.Open(path)
 	if err != nil {
-		return nil, fmt.Errorf("read config: %w\nCheck the file's name and permissions.", err)
+		return nil, fault.Causef("read config: %w", err).Remedyf("Check the file's name and permissions.")
 	}
 	defer f.Close()
 	data, err := io.ReadAll(io.LimitReader(f, maxSize+1))
@@ -114,7 +115,8 @@ func ReadFile(path string) ([]byte, error) {
 }
 
 func tooLarge(name string) error {
-	return fmt.Errorf("%s is larger than %d MiB, the limit for a config file\nCheck that it is the file you meant.", name, maxSize>>20)
+	return fault.Causef("%s is larger than %d MiB, the limit for a config file", name, maxSize>>20).
+		Remedyf("Check that it is the file you meant.")
 }
 
 func parse(name string, data []byte, keys ...[]key[settings]) (settings, error) {

@@ -6,7 +6,6 @@
 package backend
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
@@ -17,6 +16,7 @@ import (
 	"github.com/bugbot/bugbot/internal/agent/backend/command"
 	"github.com/bugbot/bugbot/internal/agent/backend/gemini"
 	"github.com/bugbot/bugbot/internal/agent/backend/replay"
+	"github.com/bugbot/bugbot/internal/base/fault"
 )
 
 // HowToConnect is what to tell a user who has no agent.
@@ -62,14 +62,15 @@ func New(spec string) (agent.Agent, error) {
 		case !strings.EqualFold(name, b.name):
 			usages = append(usages, b.usage())
 		case b.argument == "" && argument != "":
-			return nil, fmt.Errorf("the agent %s takes nothing after its name\nWrite --agent %s, and choose a model with --model.", b.name, b.name)
+			return nil, fault.Causef("the agent %s takes nothing after its name", b.name).
+				Remedyf("Write --agent %s, and choose a model with --model.", b.name)
 		case b.argument != "" && argument == "":
-			return nil, fmt.Errorf("the agent %s lacks its %s\nWrite --agent '%s'.", b.name, b.argument, b.usage())
+			return nil, fault.Causef("the agent %s lacks its %s", b.name, b.argument).Remedyf("Write --agent '%s'.", b.usage())
 		default:
 			return b.open(argument)
 		}
 	}
-	return nil, fmt.Errorf("unknown agent %q\nUse %s or none.", name, strings.Join(usages, ", "))
+	return nil, fault.Causef("unknown agent %q", name).Remedyf("Use %s or none.", strings.Join(usages, ", "))
 }
 
 func firstInstalled() agent.Agent {

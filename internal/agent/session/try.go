@@ -14,6 +14,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agent/answer"
 	"github.com/bugbot/bugbot/internal/agent/prompt"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/state"
 )
@@ -141,7 +142,7 @@ func (p *Pool) runSession(ctx context.Context, m *member, job Job, s agent.Sessi
 	defer cancel()
 	reply, err := m.Run(timed, s)
 	if timed.Err() != nil && ctx.Err() == nil {
-		err = fmt.Errorf("%w after %v\nRaise --timeout, or lower batch_lines.", ErrTimedOut, limit)
+		err = fault.Causef("%w after %v", ErrTimedOut, limit).Remedyf("Raise --timeout, or lower batch_lines.")
 	}
 	return reply, err
 }
@@ -208,7 +209,8 @@ func (p *Pool) react(m *member, id string, err error) error {
 	case e != nil && e.Kind == agent.Throttled:
 		pause, patient := p.team.backOff(m, e.RetryAt, p.Backoff, p.Patience)
 		if !patient {
-			p.retire(m, fmt.Errorf("%s is throttled for more than %v: %s\nRun again later, or with a lower --jobs.", m.Name, p.Patience, e.Message))
+			p.retire(m, fault.Causef("%s is throttled for more than %v: %s", m.Name, p.Patience, e.Message).
+				Remedyf("Run again later, or with a lower --jobs."))
 		} else if pause > 0 {
 			p.Observer.Notice(fmt.Sprintf("%s is throttled: waiting %v, then %s at a time", m.Name, pause.Round(time.Second), text.Count(p.slots.lower(), "session")))
 		}
@@ -217,12 +219,14 @@ func (p *Pool) react(m *member, id string, err error) error {
 			p.Observer.Notice(fmt.Sprintf("%s is out of quota: waiting until %s", m.Name, e.RetryAt.Local().Format("Mon 15:04")))
 		}
 	case e != nil && e.Kind == agent.Quota && time.Until(e.RetryAt) > 0 && !strings.Contains(e.Remedy, "--wait"):
-		p.retire(m, fmt.Errorf("%w\nWith --wait, bugbot sits it out until %s.", err, e.RetryAt.Local().Format("Mon 15:04")))
+		p.retire(m, fault.Causef("%w", err).
+			Remedyf("With --wait, bugbot sits it out until %s.", e.RetryAt.Local().Format("Mon 15:04")))
 	case e != nil && (e.Kind == agent.Quota || e.Kind == agent.Login || e.Kind == agent.Unusable):
 		p.retire(m, err)
 	default:
 		if p.team.failed(m) {
-			p.retire(m, fmt.Errorf("%s failed %d sessions in a row. The last: %w\nFind its whole reply with `bugbot state show %s`.", m.Name, failuresInARow, err, id))
+			p.retire(m, fault.Causef("%s failed %d sessions in a row. The last: %w", m.Name, failuresInARow, err).
+				Remedyf("Find its whole reply with `bugbot state show %s`.", id))
 		}
 		return &Failure{Err: err, Agent: m.Name}
 	}

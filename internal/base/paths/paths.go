@@ -1,7 +1,12 @@
-// Package paths names a path from the folder that holds it.
+// Package paths answers where a path lies, and what it leads to.
 package paths
 
-import "path/filepath"
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
 
 // Inside returns path relative to dir, with forward slashes, or "" and false if it lies outside.
 // It goes by the names alone, and follows no link.
@@ -11,4 +16,43 @@ func Inside(dir, path string) (string, bool) {
 		return "", false
 	}
 	return filepath.ToSlash(rel), true
+}
+
+// InTree is [Inside] for a file that may have been named through a link to one of its folders.
+// Both paths are absolute, and root has its links resolved.
+func InTree(root, file string) (string, bool) {
+	if rel, inside := Inside(root, ResolveFolder(file)); inside {
+		return rel, true
+	}
+	return Inside(root, file)
+}
+
+// Resolve follows the links in a path, as far as the path exists.
+func Resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if filepath.Dir(path) == path {
+		return path
+	}
+	return ResolveFolder(path)
+}
+
+// ResolveFolder is [Resolve], except that it does not follow a link in the last place.
+func ResolveFolder(path string) string {
+	path = filepath.Clean(path)
+	return filepath.Join(Resolve(filepath.Dir(path)), filepath.Base(path))
+}
+
+// Under reports whether name is one of dirs or lies in one. All are clean, relative and written with slashes.
+func Under(name string, dirs ...string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool {
+		return dir == "." || strings.HasPrefix(name, dir) && (len(name) == len(dir) || name[len(dir)] == '/')
+	})
+}
+
+// Exists reports whether anything is at path, even a link that leads nowhere.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

@@ -7,9 +7,10 @@ package userdirs
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/bugbot/bugbot/internal/base/fault"
 )
 
 // Cache returns a private folder, creating it, for what can be made again: copies and old file versions.
@@ -36,7 +37,8 @@ func create(variable, fallback string, elem []string) (string, error) {
 		return "", err
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", fmt.Errorf("create bugbot's own folder: %w\nSet %s to a folder that you can write to", err, variable)
+		return "", fault.Causef("create bugbot's own folder: %w", err).
+			Remedyf("Set %s to a folder that you can write to", variable)
 	}
 	return dir, nil
 }
@@ -46,7 +48,7 @@ func locate(variable, fallback string, elem []string) (string, error) {
 	if !filepath.IsAbs(base) {
 		home, err := os.UserHomeDir()
 		if err != nil {
-			return "", fmt.Errorf("find bugbot's own folder: %w\nSet HOME or %s", err, variable)
+			return "", fault.Causef("find bugbot's own folder: %w", err).Remedyf("Set HOME or %s", variable)
 		}
 		base = filepath.Join(home, filepath.FromSlash(fallback))
 	}

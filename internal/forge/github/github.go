@@ -15,6 +15,7 @@ import (
 
 	gh "github.com/google/go-github/v93/github"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/redact"
 	"github.com/bugbot/bugbot/internal/base/text"
 )
@@ -83,7 +84,8 @@ func hasStatus(err error, status int) bool {
 func (c *Client) Ready(ctx context.Context) error {
 	wait := time.Until(c.notBefore)
 	if wait > patience {
-		return fmt.Errorf("the rate limit of %s is used up until %s\nRun again after that.", c.Host, c.notBefore.Local().Format("15:04"))
+		return fault.Causef("the rate limit of %s is used up until %s", c.Host, c.notBefore.Local().Format("15:04")).
+			Remedyf("Run again after that.")
 	}
 	if wait > afterWrite && c.Notify != nil {
 		c.Notify(fmt.Sprintf("waiting %v for the rate limit of %s", wait.Round(time.Second), c.Host))
@@ -172,9 +174,11 @@ func (c *Client) Repository(ctx context.Context) (Repository, error) {
 	r, _, err := read(ctx, c, func() (*gh.Repository, *gh.Response, error) { return c.api.Repositories.Get(ctx, c.Owner, c.Name) })
 	switch {
 	case err != nil:
-		return Repository{}, fmt.Errorf("look up %s/%s: %w\nCheck the name, the connection, and that the token may read the repository.", c.Owner, c.Name, err)
+		return Repository{}, fault.Causef("look up %s/%s: %w", c.Owner, c.Name, err).
+			Remedyf("Check the name, the connection, and that the token may read the repository.")
 	case !r.GetHasIssues() || r.GetArchived():
-		return Repository{}, fmt.Errorf("%s/%s is archived, or has its issues turned off\nName another repository with --repo.", c.Owner, c.Name)
+		return Repository{}, fault.Causef("%s/%s is archived, or has its issues turned off", c.Owner, c.Name).
+			Remedyf("Name another repository with --repo.")
 	}
 	if name := repoName.FindStringSubmatch(r.GetFullName()); name != nil { // it may have been renamed
 		c.Owner, c.Name = name[1], name[2]
@@ -189,7 +193,8 @@ func (c *Client) OnBranch(ctx context.Context, branch, commit string) (bool, err
 		return c.api.Repositories.CompareCommits(ctx, c.Owner, c.Name, branch, commit, &gh.ListOptions{PerPage: 1})
 	})
 	if err != nil && !hasStatus(err, http.StatusNotFound) {
-		return false, fmt.Errorf("look for commit %.7s: %w\nCheck that the token may read the repository's contents, and run again.", commit, err)
+		return false, fault.Causef("look for commit %.7s: %w", commit, err).
+			Remedyf("Check that the token may read the repository's contents, and run again.")
 	}
 	return diff.GetStatus() == "identical" || diff.GetStatus() == "behind", nil
 }

@@ -17,6 +17,7 @@ import (
 	gh "github.com/google/go-github/v93/github"
 	"github.com/moby/sys/atomicwriter"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/userdirs"
 )
 
@@ -94,7 +95,8 @@ func (h *History) Sorted() []*Issue {
 // Refresh fetches what has changed since h was last whole. After an error h is not to be relied on.
 func (c *Client) Refresh(ctx context.Context, h *History) error {
 	if err := c.refresh(ctx, h); err != nil {
-		return fmt.Errorf("the history of issues is incomplete: %w\nNothing is filed without all of it. Run again.", err)
+		return fault.Causef("the history of issues is incomplete: %w", err).
+			Remedyf("Nothing is filed without all of it. Run again.")
 	}
 	if data, err := json.Marshal(h); err == nil {
 		_ = atomicwriter.WriteFile(h.file, data, 0o600) // without the cache, the next run only fetches more

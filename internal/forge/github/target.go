@@ -3,8 +3,6 @@ package github
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"net"
 	"net/url"
 	"os"
@@ -15,6 +13,7 @@ import (
 
 	"github.com/cli/go-gh/v2/pkg/auth"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
@@ -41,11 +40,13 @@ func Locate(host, repo, remote string) (Target, error) {
 	name := repoName.FindStringSubmatch(cmp.Or(repo, remoteRepo))
 	switch {
 	case name == nil && repo != "":
-		return Target{}, fmt.Errorf("%q is no repository's name\nWrite it as OWNER/NAME.", repo)
+		return Target{}, fault.Causef("%q is no repository's name", repo).Remedyf("Write it as OWNER/NAME.")
 	case name == nil || host == "" && remoteHost == "":
-		return Target{}, errors.New("no git remote names a repository on GitHub\nAdd the remote origin, or pass --repo OWNER/NAME and --host HOST.")
+		return Target{}, fault.New("no git remote names a repository on GitHub",
+			"Add the remote origin, or pass --repo OWNER/NAME and --host HOST.")
 	case host == "" && !known(remoteHost): // it would be sent the token for Enterprise hosts
-		return Target{}, fmt.Errorf("the remote is on %s, which is not known to be a GitHub\nIf it is one, pass --host %[1]s, or log in to it with `gh auth login`.", remoteHost)
+		return Target{}, fault.Causef("the remote is on %s, which is not known to be a GitHub", remoteHost).
+			Remedyf("If it is one, pass --host %s, or log in to it with `gh auth login`.", remoteHost)
 	}
 	address := cmp.Or(host, auth.NormalizeHostname(remoteHost))
 	if !strings.Contains(address, "://") {
@@ -54,9 +55,10 @@ func Locate(host, repo, remote string) (Target, error) {
 	u, err := url.Parse(address)
 	switch {
 	case err != nil || u.Host == "" || u.User != nil || strings.Trim(u.Path, "/")+u.RawQuery != "":
-		return Target{}, errors.New("the host is neither a host's name nor its bare URL\nWrite it as github.example.com or https://github.example.com.")
+		return Target{}, fault.New("the host is neither a host's name nor its bare URL",
+			"Write it as github.example.com or https://github.example.com.")
 	case u.Scheme != "https" && (u.Scheme != "http" || u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback()):
-		return Target{}, fmt.Errorf("the token would travel to %s unencrypted\nUse https.", u.Host)
+		return Target{}, fault.Causef("the token would travel to %s unencrypted", u.Host).Remedyf("Use https.")
 	}
 	t := Target{Host: auth.NormalizeHostname(u.Host), Owner: name[1], Name: name[2]}
 	if t.API = u.Scheme + "://" + t.Host + "/api/v3/"; !auth.IsEnterprise(t.Host) {
@@ -97,5 +99,6 @@ func token(ctx context.Context, host string) (string, error) {
 	if auth.IsEnterprise(host) {
 		variable = "GH_ENTERPRISE_TOKEN"
 	}
-	return "", fmt.Errorf("there is no token for %s\nSet %s, or run `gh auth login --hostname %[1]s`.", host, variable)
+	return "", fault.Causef("there is no token for %s", host).
+		Remedyf("Set %s, or run `gh auth login --hostname %s`.", variable, host)
 }

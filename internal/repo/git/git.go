@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
@@ -40,7 +41,8 @@ func Find(ctx context.Context, dir string) (Repo, error) {
 		return Repo{}, ErrNoRepository
 	}
 	if _, err := exec.LookPath("git"); err != nil {
-		return Repo{}, fmt.Errorf("%s is in a git repository, but git is not installed\nInstall git and run this command again.", dir)
+		return Repo{}, fault.Causef("%s is in a git repository, but git is not installed", dir).
+			Remedyf("Install git and run this command again.")
 	}
 	out, err := Repo{Root: dir}.text(ctx, "rev-parse", "--show-object-format", "--show-cdup", "--is-inside-work-tree", "--absolute-git-dir")
 	if err != nil {
@@ -51,7 +53,8 @@ func Find(ctx context.Context, dir string) (Repo, error) {
 	}
 	parts := strings.SplitN(out, "\n", 4)
 	if len(parts) != 4 || parts[2] != "true" {
-		return Repo{}, fmt.Errorf("%s is not in a working tree\nRun this command where the files are checked out.", dir)
+		return Repo{}, fault.Causef("%s is not in a working tree", dir).
+			Remedyf("Run this command where the files are checked out.")
 	}
 	return Repo{Root: filepath.Join(dir, parts[1]), SHA256: parts[0] == "sha256", gitDir: filepath.FromSlash(parts[3])}, nil
 }

@@ -2,11 +2,12 @@
 package glob
 
 import (
-	"fmt"
 	"path"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/bugbot/bugbot/internal/base/fault"
 )
 
 type rule struct {
@@ -31,7 +32,8 @@ func Compile(patterns []string) (List, error) {
 		}
 		r, ok := parse(line)
 		if !ok {
-			return nil, fmt.Errorf("%q is not a valid pattern\nWrite it as in .gitignore, such as docs/, *.pb.go or api/**/gen.go.", p)
+			return nil, fault.Causef("%q is not a valid pattern", p).
+				Remedyf("Write it as in .gitignore, such as docs/, *.pb.go or api/**/gen.go.")
 		}
 		list = append(list, r)
 	}

@@ -15,6 +15,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/moby/sys/atomicwriter"
+
+	"github.com/bugbot/bugbot/internal/base/fault"
 )
 
 const (
@@ -120,7 +122,8 @@ func (s *Store) recover() (restored []string, err error) {
 	}
 	var p Patch
 	if err = cmp.Or(err, json.Unmarshal(data, &p)); err != nil {
-		return nil, fmt.Errorf("read %s, which records a patch that was cut short: %w\nCheck your tree with `git status`, then delete that file.", name, err)
+		return nil, fault.Causef("read %s, which records a patch that was cut short: %w", name, err).
+			Remedyf("Check your tree with `git status`, then delete that file.")
 	}
 	// A file that is in neither state has been edited since, and is the user's.
 	back := slices.DeleteFunc(p.Reverse(), func(f File) bool { return s.Fits(Patch{f}) != nil })

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bugbot/bugbot/internal/config"
+	"github.com/bugbot/bugbot/internal/base/paths"
 )
 
 // finderEntry matches a package and its path in the finder module that setuptools writes for an editable install.
@@ -82,7 +82,7 @@ func pythonEnv(root, dir string, files []string) []string {
 
 // inCopy returns the copy's counterpart of a path in the original, and any other path as it is.
 func inCopy(root, dir, file string) string {
-	if rel, ok := config.Inside(root, file); ok && filepath.IsAbs(file) {
+	if rel, ok := paths.InTree(root, file); ok && filepath.IsAbs(file) {
 		return filepath.Join(dir, filepath.FromSlash(rel))
 	}
 	return file
@@ -102,7 +102,7 @@ func alias(folder, name, target string) string {
 }
 
 func inside(root, file string) bool {
-	_, ok := config.Inside(root, file)
+	_, ok := paths.InTree(root, file)
 	return ok && filepath.IsAbs(file)
 }
 

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/repo/git"
 	"github.com/bugbot/bugbot/internal/repo/workspace/stamp"
 )
@@ -99,8 +100,8 @@ func (r *Repo) load(ctx context.Context, e git.Entry, buf *bytes.Buffer) (f File
 		return err
 	})
 	if errors.Is(err, git.ErrMissing) {
-		return File{}, fmt.Errorf("read %s (blob %.12s): %w\nIn a partial clone, `git diff BASE HEAD` fetches what a change needs; "+
-			"or pass --all to review the working tree.", e.Path, e.ID, git.ErrMissing)
+		return File{}, fault.Causef("read %s (blob %.12s): %w", e.Path, e.ID, git.ErrMissing).
+			Remedyf("In a partial clone, `git diff BASE HEAD` fetches what a change needs; or pass --all to review the working tree.")
 	} else if err != nil {
 		return File{}, fmt.Errorf("read %s from git: %w", e.Path, err)
 	}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/bugbot/bugbot/internal/base/fault"
 )
 
 // limit restricts v to the paths of a request and names them.
@@ -62,15 +64,17 @@ func (r *Repo) findPath(v *View, dir, given string) (string, error) {
 	name, inside := r.relative(full)
 	switch {
 	case given == "":
-		return "", fmt.Errorf("a PATH is empty\nName a file or folder in %s.", r.Root)
+		return "", fault.Causef("a PATH is empty").Remedyf("Name a file or folder in %s.", r.Root)
 	case !inside:
-		return "", fmt.Errorf("%s is outside %s\nName a path inside that folder, or run bugbot where the path is.", given, r.Root)
+		return "", fault.Causef("%s is outside %s", given, r.Root).
+			Remedyf("Name a path inside that folder, or run bugbot where the path is.")
 	case name == "." || v.Snapshot.holds(name) || v.Base != nil && v.Base.holds(name):
 		return name, nil
 	}
 	for omitted, reason := range v.Snapshot.omitted {
 		if under(name, omitted) {
-			return "", fmt.Errorf("%s is left out (%s)\nName a file or folder that is part of the project.", given, reason)
+			return "", fault.Causef("%s is left out (%s)", given, reason).
+				Remedyf("Name a file or folder that is part of the project.")
 		}
 	}
 	for _, f := range v.Snapshot.Files {
@@ -81,9 +85,10 @@ func (r *Repo) findPath(v *View, dir, given string) (string, error) {
 		if exists(full) { // the file system ignores letter case
 			return spelt, nil
 		}
-		return "", fmt.Errorf("%s matches no file\nDid you mean %s?", given, spelt)
+		return "", fault.Causef("%s matches no file", given).Remedyf("Did you mean %s?", spelt)
 	}
-	return "", fmt.Errorf("%s matches no file\nName a file or folder of the project, relative to the working directory.", given)
+	return "", fault.Causef("%s matches no file", given).
+		Remedyf("Name a file or folder of the project, relative to the working directory.")
 }
 
 func (s *Snapshot) holds(name string) bool {

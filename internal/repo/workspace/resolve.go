@@ -3,13 +3,13 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/repo/git"
 )
 
@@ -53,11 +53,11 @@ func (q Request) check(isGit bool) error {
 	slices.Sort(flags)
 	switch {
 	case len(flags) > 1:
-		return fmt.Errorf("%s name different scopes\nPass only one of them.", strings.Join(flags, " and "))
+		return fault.Causef("%s name different scopes", strings.Join(flags, " and ")).Remedyf("Pass only one of them.")
 	case q.All && len(q.Paths) > 0:
-		return errors.New("--all and a PATH name different scopes\nPass only one of them.")
+		return fault.New("--all and a PATH name different scopes", "Pass only one of them.")
 	case len(flags) == 1 && !q.All && !isGit:
-		return fmt.Errorf("%s needs a git repository, and this folder is in none\nPass a PATH or --all.", flags[0])
+		return fault.Causef("%s needs a git repository, and this folder is in none", flags[0]).Remedyf("Pass a PATH or --all.")
 	}
 	return nil
 }
@@ -105,7 +105,7 @@ func (r *Repo) findChange(ctx context.Context, q Request) (*change, error) {
 	case q.Range != "":
 		from, to, ok := strings.Cut(strings.Replace(q.Range, "...", "..", 1), "..")
 		if !ok {
-			return nil, fmt.Errorf("%q is not a range\nWrite it as A...B, such as main...HEAD.", q.Range)
+			return nil, fault.Causef("%q is not a range", q.Range).Remedyf("Write it as A...B, such as main...HEAD.")
 		}
 		return r.between(ctx, "changes in "+q.Range, cmp.Or(from, "HEAD"), cmp.Or(to, "HEAD"))
 	case q.Branch != "":
@@ -134,7 +134,8 @@ func (r *Repo) staged(ctx context.Context) (*change, error) {
 		return nil, err
 	}
 	if i := slices.IndexFunc(index, func(e git.Entry) bool { return e.Conflict }); i >= 0 {
-		return nil, fmt.Errorf("%s has an unresolved conflict, so nothing is staged for it\nResolve it and run `git add`, or leave out --staged.", index[i].Path)
+		return nil, fault.Causef("%s has an unresolved conflict, so nothing is staged for it", index[i].Path).
+			Remedyf("Resolve it and run `git add`, or leave out --staged.")
 	}
 	c := &change{name: "staged changes", head: index}
 	if c.baseCommit, err = r.git.Commit(ctx, "HEAD"); err == nil && c.baseCommit != "" {
@@ -149,7 +150,8 @@ func (r *Repo) branch(ctx context.Context, branch string) (*change, error) {
 		return nil, err
 	}
 	if name == "" {
-		return nil, fmt.Errorf("there is no default branch to compare %s with\nName one, as in --range develop...%[1]s.", branch)
+		return nil, fault.Causef("there is no default branch to compare %s with", branch).
+			Remedyf("Name one, as in --range develop...%s.", branch)
 	}
 	if local, _ := r.git.Commit(ctx, branch); local == "" {
 		if remote, _ := r.git.Commit(ctx, "origin/"+branch); remote != "" {
@@ -185,11 +187,13 @@ func (r *Repo) commit(ctx context.Context, rev string) (string, error) {
 	case err != nil || id != "":
 		return id, err
 	case rev == "HEAD":
-		return "", errors.New("this branch has no commit yet, so there is nothing to compare with\nPass --all or --staged.")
+		return "", fault.New("this branch has no commit yet, so there is nothing to compare with",
+			"Pass --all or --staged.")
 	case r.git.Shallow(ctx):
-		return "", fmt.Errorf("%q names no commit in this shallow clone\nFetch that branch. %s", rev, deepen)
+		return "", fault.Causef("%q names no commit in this shallow clone", rev).Remedyf("Fetch that branch. %s", deepen)
 	}
-	return "", fmt.Errorf("%q names no commit in this repository\nCheck its spelling, or fetch it with `git fetch`.", rev)
+	return "", fault.Causef("%q names no commit in this repository", rev).
+		Remedyf("Check its spelling, or fetch it with `git fetch`.")
 }
 
 func (r *Repo) setBase(ctx context.Context, c *change, a, b, names string) (err error) {
@@ -200,7 +204,8 @@ func (r *Repo) setBase(ctx context.Context, c *change, a, b, names string) (err 
 	case c.baseCommit == "" && r.git.Shallow(ctx):
 		return fmt.Errorf("%s have no merge base in this shallow clone\n%s", names, deepen)
 	case c.baseCommit == "":
-		return fmt.Errorf("%s have no merge base: their histories are unrelated\nPass --base with an earlier commit of this history, or --all.", names)
+		return fault.Causef("%s have no merge base: their histories are unrelated", names).
+			Remedyf("Pass --base with an earlier commit of this history, or --all.")
 	}
 	c.base, err = r.git.Tree(ctx, c.baseCommit)
 	return err

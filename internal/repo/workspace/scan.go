@@ -18,6 +18,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/repo/filekind"
 	"github.com/bugbot/bugbot/internal/repo/git"
 	"github.com/bugbot/bugbot/internal/repo/source"
@@ -165,7 +166,8 @@ func (r *Repo) preserve(f File, e git.Entry, data []byte) (err error) {
 }
 
 func cacheError(doing string, err error) error {
-	return fmt.Errorf("%s: %w\nMake room in bugbot's cache folder, or set XDG_CACHE_HOME to a folder that you can write to.", doing, err)
+	return fault.Causef("%s: %w", doing, err).
+		Remedyf("Make room in bugbot's cache folder, or set XDG_CACHE_HOME to a folder that you can write to.")
 }
 
 func (r *Repo) describeOnDisk(onDisk, name string, st stamp.Stamp, buf *bytes.Buffer) (File, error) {

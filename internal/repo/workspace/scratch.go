@@ -2,13 +2,13 @@ package workspace
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/repo/glob"
 )
 
@@ -35,11 +35,12 @@ func (r *Repo) Scratch(ctx context.Context, s *Snapshot, link []string) (*Copy, 
 		name := path.Clean(filepath.ToSlash(given))
 		switch f, isFile := s.File(name); {
 		case !r.admits(name):
-			return nil, fmt.Errorf("link: %q is not a path inside the project\nWrite it relative to %s.", given, r.Root)
+			return nil, fault.Causef("link: %q is not a path inside the project", given).Remedyf("Write it relative to %s.", r.Root)
 		case s.holdsFolder(name) || isFile && !f.secret && !f.link():
 			// The copy has it already, and a link would let a fix reach the original.
 		case !exists(r.abs(name)):
-			return nil, fmt.Errorf("link: %s does not exist\nCreate it, or take it out of link in %s.", given, configName)
+			return nil, fault.Causef("link: %s does not exist", given).
+				Remedyf("Create it, or take it out of link in %s.", configName)
 		default:
 			sc.asked = append(sc.asked, name)
 		}

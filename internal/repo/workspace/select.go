@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/repo/filekind"
 	"github.com/bugbot/bugbot/internal/repo/glob"
 )
@@ -107,7 +108,8 @@ func (s *selector) add(t Target, reason filekind.Reason) {
 	case reason != "":
 		s.leaveOut(t.Path, reason)
 	case t.mode == 0 && !t.Deleted:
-		s.err = cmp.Or(s.err, fmt.Errorf("%s cannot be read: permission denied\nMake it readable, or list it under exclude in %s.", t.Path, configName))
+		s.err = cmp.Or(s.err, fault.Causef("%s cannot be read: permission denied", t.Path).
+			Remedyf("Make it readable, or list it under exclude in %s.", configName))
 	case t.Size > MaxSource:
 		s.TooLarge = append(s.TooLarge, t.Path)
 	default:

@@ -2,12 +2,12 @@ package workspace
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"slices"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/repo/git"
 )
 
@@ -25,7 +25,8 @@ func (r *Repo) Trusted(ctx context.Context, v *View) (*Snapshot, string, error) 
 		}
 	}
 	if c == nil || c.name == "" {
-		return nil, "", errors.New("there is no default branch to take the settings from\nFetch it, or pass --base REV.")
+		return nil, "", fault.New("there is no default branch to take the settings from",
+			"Fetch it, or pass --base REV.")
 	}
 	base, err := r.fromEntries(ctx, c.base, v.Snapshot)
 	return base, c.baseCommit, err

@@ -12,6 +12,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agent/backend/replay"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/service/demo/stockroom"
 	"github.com/bugbot/bugbot/internal/tools/proc"
 )
@@ -35,7 +36,8 @@ To hunt bugs in your own code, go to its repository and type:
 func Prepare(ctx context.Context, o *bugbot.Options) error {
 	for _, program := range []string{"go", "git"} {
 		if _, err := exec.LookPath(program); err != nil {
-			return fmt.Errorf("the demo needs %s, which is not on the PATH\nInstall it, and run the demo again.", program)
+			return fault.Causef("the demo needs %s, which is not on the PATH", program).
+				Remedyf("Install it, and run the demo again.")
 		}
 	}
 	player, err := replay.New(stockroom.Recording())
@@ -44,7 +46,7 @@ func Prepare(ctx context.Context, o *bugbot.Options) error {
 	}
 	parent, err := os.MkdirTemp("", "bugbot-demo-")
 	if err != nil {
-		return fmt.Errorf("make a folder for the demo: %w\nSet TMPDIR to a folder that you can write to.", err)
+		return fault.Causef("make a folder for the demo: %w", err).Remedyf("Set TMPDIR to a folder that you can write to.")
 	}
 	o.Dir, o.Agents, o.Scope.All, o.Seed = filepath.Join(parent, "stockroom"), []agent.Agent{player}, true, 1
 	if err := stockroom.Unpack(o.Dir); err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/moby/sys/atomicwriter"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/userdirs"
 	"github.com/bugbot/bugbot/state"
 )
@@ -74,7 +75,8 @@ func open(ctx context.Context, t Target, ask bool) (*Checkout, error) {
 		}
 	}
 	if _, err := git(ctx, states, nil, "check-ref-format", "refs/heads/"+s.Branch); err != nil {
-		return nil, cmp.Or(ctx.Err(), fmt.Errorf("%q cannot be the name of a branch\nGive the plain name, such as main.", s.Branch))
+		return nil, cmp.Or(ctx.Err(), fault.Causef("%q cannot be the name of a branch", s.Branch).
+			Remedyf("Give the plain name, such as main."))
 	}
 	own := filepath.Join(key(r.id()), key(s.Branch))
 	s.StateFile = filepath.Join(states, own, state.FileName)
@@ -151,7 +153,8 @@ func (s *Checkout) lock(ctx context.Context, names ...string) (unlock func(), er
 		}
 		if !ok {
 			holder, _ := os.ReadFile(l.Path() + ".holder")
-			return nil, fmt.Errorf("%s is being patrolled already%s\nOne patrol at a time may work on a repository, on any branch. Stop that one first.", s.remote.name, holder)
+			return nil, fault.Causef("%s is being patrolled already%s", s.remote.name, holder).
+				Remedyf("One patrol at a time may work on a repository, on any branch. Stop that one first.")
 		}
 		held = append(held, l)
 		// The note only makes the error above more helpful.
@@ -174,7 +177,7 @@ func await(ctx context.Context, file string) (*flock.Flock, error) {
 	defer cancel()
 	l := flock.New(file)
 	if _, err := l.TryLockContext(ctx, lockPoll); err != nil {
-		return nil, fmt.Errorf("lock %s: %w\nAnother bugbot seems stuck or suspended. Resume or stop it.", file, err)
+		return nil, fault.Causef("lock %s: %w", file, err).Remedyf("Another bugbot seems stuck or suspended. Resume or stop it.")
 	}
 	return l, nil
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/userdirs"
 )
 
@@ -31,7 +32,8 @@ func (s *Checkout) pin(ctx context.Context) (commit string, err error) {
 		}
 	}
 	if tip == "" {
-		return "", fmt.Errorf("%s has no branch %q\nCheck its name, or leave --branch out for the default branch.", s.remote.name, s.Branch)
+		return "", fault.Causef("%s has no branch %q", s.remote.name, s.Branch).
+			Remedyf("Check its name, or leave --branch out for the default branch.")
 	}
 	if commit, err = s.update(ctx, tip); err == nil || ctx.Err() != nil {
 		return commit, err

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/text"
 )
 
@@ -66,7 +67,8 @@ func (s *Checkout) Run(ctx context.Context, settings Settings) error {
 		p.Clock = wallClock{}
 	}
 	if len(p.Scan.Agents) == 0 {
-		return &Failure{Err: errors.New("a patrol needs an agent, and there is none\nInstall one, or name it with --agent. `bugbot doctor` checks the set-up.")}
+		return &Failure{Err: fault.New("a patrol needs an agent, and there is none",
+			"Install one, or name it with --agent. `bugbot doctor` checks the set-up.")}
 	}
 	names, err := p.resolveTarget(ctx)
 	if err != nil {
@@ -120,8 +122,8 @@ func (p *patrol) round(ctx context.Context) error {
 		return err
 	case r.Attempts >= MaxAttempts:
 		err := p.enter(Blocked, func(r *Record) { r.Next = p.after(p.Interval) })
-		return cmp.Or(err, error(&Failure{Err: fmt.Errorf("%d attempts to scan %.7s have failed; the last: %s\nMend the cause and run `bugbot patrol retry`, or push a new commit.",
-			r.Attempts, commit, cmp.Or(r.Error, "it was cut off"))}))
+		return cmp.Or(err, error(&Failure{Err: fault.Causef("%d attempts to scan %.7s have failed; the last: %s", r.Attempts, commit, cmp.Or(r.Error, "it was cut off")).
+			Remedyf("Mend the cause and run `bugbot patrol retry`, or push a new commit.")}))
 	case r.Attempts > 0 && !p.Once && r.Next.After(p.Clock.Now()):
 		return p.enter(Retrying, unchanged)
 	}
@@ -149,13 +151,15 @@ func (p *patrol) attempt(ctx context.Context) error {
 			r.Scans, r.LastScan, r.Next = r.Scans+1, p.after(0), p.after(p.Interval)
 		})
 		if err == nil && len(unfiled) > 0 {
-			return &Failure{Err: fmt.Errorf("the scan is done, but could not file %s\nThe next scan looks again; `bugbot patrol report --json` has the details.", text.List(unfiled, 3))}
+			return &Failure{Err: fault.Causef("the scan is done, but could not file %s", text.List(unfiled, 3)).
+				Remedyf("The next scan looks again; `bugbot patrol report --json` has the details.")}
 		}
 		return err
 	case ctx.Err() != nil:
 		return cmp.Or(p.enter(Stopped, unused), ctx.Err())
 	case limited.Err() != nil:
-		return p.fail(&Failure{Err: errors.New("the scan reached its limit of 2 hours\nThe next attempt goes on from there. Lower --max-sessions, or raise --jobs.")}, unchanged)
+		return p.fail(&Failure{Err: fault.New("the scan reached its limit of 2 hours",
+			"The next attempt goes on from there. Lower --max-sessions, or raise --jobs.")}, unchanged)
 	case failed && f.final:
 		return p.fail(f, unused)
 	case failed:

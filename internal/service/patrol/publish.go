@@ -2,12 +2,12 @@ package patrol
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/forge/github"
 	"github.com/bugbot/bugbot/internal/tools/proc"
@@ -31,7 +31,7 @@ func (p *patrol) resolveTarget(ctx context.Context) (names []string, err error) 
 	case err != nil:
 		return nil, err
 	case slices.Contains(p.Publish.Labels, ""):
-		return nil, errors.New("--label is empty\nGive it a value, or leave it out.")
+		return nil, fault.New("--label is empty", "Give it a value, or leave it out.")
 	}
 	p.files = true
 	_, err = github.Connect(ctx, target)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/moby/sys/atomicwriter"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -73,9 +74,11 @@ func (s *Checkout) load() (Record, error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case r.Version > recordVersion:
-		return r, fmt.Errorf("%s was written by a newer bugbot\nUpdate bugbot. The file is untouched.", s.recordFile())
+		return r, fault.Causef("%s was written by a newer bugbot", s.recordFile()).
+			Remedyf("Update bugbot. The file is untouched.")
 	case err != nil || r.Version < 1:
-		return r, fmt.Errorf("%s is damaged or cannot be read\nRemove it: it holds only the schedule, and no finding.", s.recordFile())
+		return r, fault.Causef("%s is damaged or cannot be read", s.recordFile()).
+			Remedyf("Remove it: it holds only the schedule, and no finding.")
 	}
 	r.Remote, r.Branch = s.remote.name, s.Branch
 	return r, nil
@@ -134,7 +137,8 @@ func (s *Checkout) Status() (Status, error) {
 func (s *Checkout) Scanned() error {
 	r, err := s.load()
 	if err == nil && r.Commit == "" {
-		err = fmt.Errorf("branch %s of %s has not been patrolled\nRun `bugbot patrol` first, or give the --branch and --config that it was given.", s.Branch, s.remote.name)
+		err = fault.Causef("branch %s of %s has not been patrolled", s.Branch, s.remote.name).
+			Remedyf("Run `bugbot patrol` first, or give the --branch and --config that it was given.")
 	}
 	return err
 }

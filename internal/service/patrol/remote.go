@@ -3,8 +3,6 @@ package patrol
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -12,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/redact"
 )
 
@@ -35,12 +34,12 @@ var (
 func parseRemote(address, dir string) (remote, error) {
 	r := remote{address: address, name: address}
 	if strings.ContainsAny(address, "\r\n\x00") {
-		return r, errors.New("the remote's address has a line break\nGive a folder or a git URL.")
+		return r, fault.New("the remote's address has a line break", "Give a folder or a git URL.")
 	}
 	if m := urlForm.FindStringSubmatch(address); m != nil && strings.EqualFold(m[1], "file") {
 		u, err := url.Parse(address)
 		if err != nil {
-			return r, errors.New("the file:// address is malformed\nGive the folder's path.")
+			return r, fault.New("the file:// address is malformed", "Give the folder's path.")
 		}
 		r.path = filepath.FromSlash(u.Path)
 		if drive := strings.TrimLeft(r.path, `\`); filepath.VolumeName(drive) != "" {
@@ -50,7 +49,8 @@ func parseRemote(address, dir string) (remote, error) {
 		return r.fromURL(strings.ToLower(m[1]), m[2], m[3], m[4], m[5])
 	} else if m := scpForm.FindStringSubmatch(address); m != nil {
 		if strings.HasPrefix(m[2], ":") || strings.HasPrefix(address, "-") || withPassword.MatchString(address) {
-			return r, errors.New("the remote's address is of a kind that patrol does not fetch from\nGive a folder, or an https, ssh or git URL.")
+			return r, fault.New("the remote's address is of a kind that patrol does not fetch from",
+				"Give a folder, or an https, ssh or git URL.")
 		}
 		r.host, r.path = strings.ToLower(m[1]), hostedPath(m[2])
 		return r, nil
@@ -70,7 +70,8 @@ func parseRemote(address, dir string) (remote, error) {
 
 func (r remote) fromURL(scheme, login, host, path, query string) (remote, error) {
 	if !hostForm.MatchString(host) || !slices.Contains([]string{"https", "http", "ssh", "git", "git+ssh", "ssh+git"}, scheme) {
-		return r, fmt.Errorf("patrol cannot fetch from this %s:// address\nGive a folder, or an https, ssh or git URL with its host. In a password, write / as %%2F.", scheme)
+		return r, fault.Causef("patrol cannot fetch from this %s:// address", scheme).
+			Remedyf("Give a folder, or an https, ssh or git URL with its host. In a password, write / as %%2F.")
 	}
 	user, password, _ := strings.Cut(login, ":")
 	shown := ""
@@ -120,13 +121,15 @@ func discover(ctx context.Context, source string) (remote, error) {
 	if info, err := os.Stat(source); err != nil || !info.IsDir() {
 		r, err := parseRemote(source, ".")
 		if _, missing := os.Stat(r.path); err == nil && r.host == "" && missing != nil {
-			err = fmt.Errorf("there is no folder %q\nGive a repository's folder, or its URL, such as https://github.com/OWNER/REPO.", source)
+			err = fault.Causef("there is no folder %q", source).
+				Remedyf("Give a repository's folder, or its URL, such as https://github.com/OWNER/REPO.")
 		}
 		return r, err
 	}
 	gitDir, err := git(ctx, source, nil, "rev-parse", "--absolute-git-dir")
 	if err != nil {
-		return remote{}, fmt.Errorf("find the repository of %q: %w\nRun this in a checkout, or give a repository's folder or URL.", source, err)
+		return remote{}, fault.Causef("find the repository of %q: %w", source, err).
+			Remedyf("Run this in a checkout, or give a repository's folder or URL.")
 	}
 	top, err := git(ctx, source, nil, "rev-parse", "--show-toplevel")
 	if err != nil {
@@ -143,7 +146,8 @@ func discover(ctx context.Context, source string) (remote, error) {
 	case len(names) == 1:
 		name = names[0]
 	case !slices.Contains(names, name):
-		return remote{}, fmt.Errorf("%s has the remotes %s, and none is origin\nGive the URL of the one to patrol.", top, strings.Join(names, ", "))
+		return remote{}, fault.Causef("%s has the remotes %s, and none is origin", top, strings.Join(names, ", ")).
+			Remedyf("Give the URL of the one to patrol.")
 	}
 	written, _ := git(ctx, top, nil, "config", "--get", "remote."+name+".url")
 	address, err := git(ctx, top, nil, "remote", "get-url", "--", name)
@@ -170,9 +174,10 @@ func (r remote) defaultBranch(ctx context.Context, dir string) (string, error) {
 			return branch, nil
 		}
 	}
-	return "", fmt.Errorf("%s names no default branch\nPush a commit to it, or pass --branch.", r.name)
+	return "", fault.Causef("%s names no default branch", r.name).Remedyf("Push a commit to it, or pass --branch.")
 }
 
 func (r remote) unreachable(err error) error {
-	return fmt.Errorf("cannot fetch from %s: %s\nCheck the address and the branch, and that git can fetch there without asking for a password.", r.name, r.hide(err))
+	return fault.Causef("cannot fetch from %s: %s", r.name, r.hide(err)).
+		Remedyf("Check the address and the branch, and that git can fetch there without asking for a password.")
 }

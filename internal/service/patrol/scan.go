@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/base/fault"
 )
 
 // startPauses lie between the tries of an agent that fails to start.
@@ -65,7 +66,8 @@ func unfinished(r *bugbot.Result, lastError string) error {
 	why := r.Gates.Unfinished
 	switch {
 	case r.Spend.Sessions > 0 && r.Spend.Failed == r.Spend.Sessions && (r.Capped || why == ""):
-		return &Failure{Err: fmt.Errorf("every session of the scan failed; the last: %s\nCheck the agent with `bugbot doctor`.", lastError)}
+		return &Failure{Err: fault.Causef("every session of the scan failed; the last: %s", lastError).
+			Remedyf("Check the agent with `bugbot doctor`.")}
 	case why != "" && !r.Capped:
 		return &Failure{Err: errors.New(why)}
 	}

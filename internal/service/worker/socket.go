@@ -11,6 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/userdirs"
 )
 
@@ -27,7 +28,7 @@ func Listen(path string) (_ *Socket, err error) {
 	}
 	dir, err := filepath.EvalSymlinks(filepath.Dir(path))
 	if err != nil {
-		return nil, fmt.Errorf("make the socket: %w\nCreate its folder first.", err)
+		return nil, fault.Causef("make the socket: %w", err).Remedyf("Create its folder first.")
 	}
 	locks, err := userdirs.State("locks")
 	if err != nil {
@@ -44,7 +45,8 @@ func Listen(path string) (_ *Socket, err error) {
 	}
 	if err = removeStale(path); err == nil {
 		if s.listener, err = listen(path); err != nil {
-			err = fmt.Errorf("make the socket: %w\nChoose a path of under 100 bytes, in a folder that you can write to.", err)
+			err = fault.Causef("make the socket: %w", err).
+				Remedyf("Choose a path of under 100 bytes, in a folder that you can write to.")
 		}
 	}
 	if err != nil {
@@ -61,7 +63,7 @@ func removeStale(path string) error {
 	case err != nil:
 		return fmt.Errorf("make the socket: %w", err)
 	case info.Mode().Type() != fs.ModeSocket:
-		return fmt.Errorf("%s exists and is no socket\nRemove it, or choose another path.", path)
+		return fault.Causef("%s exists and is no socket", path).Remedyf("Remove it, or choose another path.")
 	}
 	conn, err := net.DialTimeout("unix", path, 5*time.Second)
 	if errors.Is(err, errRefused) {
@@ -74,5 +76,5 @@ func removeStale(path string) error {
 }
 
 func inUse(path string) error {
-	return fmt.Errorf("another program listens on %s\nStop it, or choose another path.", path)
+	return fault.Causef("another program listens on %s", path).Remedyf("Stop it, or choose another path.")
 }

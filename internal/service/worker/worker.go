@@ -15,6 +15,7 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agent/backend/acp"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/redact"
 	"github.com/bugbot/bugbot/internal/service/patrol"
 )
@@ -114,10 +115,11 @@ func (w *worker) run(rw http.ResponseWriter, r *http.Request) {
 func (w *worker) scan(ctx context.Context, req request, s *stream) error {
 	s.progress(patrol.Fetching, "looking for the branch's latest commit")
 	if req.Remote == "" {
-		return errors.New("the request names no remote\nGive a repository's URL or folder in \"remote\".")
+		return fault.New("the request names no remote", "Give a repository's URL or folder in \"remote\".")
 	}
 	if len(req.Agent.Command) == 0 {
-		return errors.New("the request names no agent\nGive an ACP agent's program and arguments in \"agent.command\".")
+		return fault.New("the request names no agent",
+			"Give an ACP agent's program and arguments in \"agent.command\".")
 	}
 	a, err := acp.New(acp.Settings{Command: req.Agent.Command, Environment: req.Agent.Environment, AuthMethod: req.Agent.AuthMethod, Mode: req.Agent.Mode})
 	if err != nil {

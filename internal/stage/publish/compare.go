@@ -10,6 +10,7 @@ import (
 	"github.com/bugbot/bugbot/internal/agent/answer"
 	"github.com/bugbot/bugbot/internal/agent/prompt"
 	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/stage/judge"
 	"github.com/bugbot/bugbot/state"
@@ -80,7 +81,8 @@ func (p *publisher) compare(ctx context.Context, group []*candidate) error {
 		}
 		err := cmp.Or(p.Pool.Start(ctx, jobs...)()...)
 		if session.IsFailure(err) {
-			return fmt.Errorf("a comparison with the issues failed twice: %w\nNothing is filed without it. Run again to go on from here.", err)
+			return fault.Causef("a comparison with the issues failed twice: %w", err).
+				Remedyf("Nothing is filed without it. Run again to go on from here.")
 		} else if err != nil {
 			return err
 		}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/redact"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/base/userdirs"
@@ -55,7 +56,8 @@ func (p *publisher) file(ctx context.Context, c *candidate, group []*candidate) 
 			return err
 		}
 	}
-	return fmt.Errorf("the issues kept changing, or the rate limit kept striking, in %d tries to post\nRun again later.", lastLooks)
+	return fault.Causef("the issues kept changing, or the rate limit kept striking, in %d tries to post", lastLooks).
+		Remedyf("Run again later.")
 }
 
 // verify runs the operator's command in a copy of the code.
@@ -80,7 +82,7 @@ func (p *publisher) verify(ctx context.Context, c *candidate) error {
 		Env: slices.Concat(redact.Env(proc.Environ()), dir.Env, []string{"BUG_COMMIT=" + c.Publication.Commit, "BUG_FINDING=" + string(finding)}),
 	})
 	if err != nil {
-		return fmt.Errorf("the verify command did not run to its end: %w\nMend it, and run again.", err)
+		return fault.Causef("the verify command did not run to its end: %w", err).Remedyf("Mend it, and run again.")
 	}
 	if exit != 0 {
 		said := session.ScrubPaths(proc.Tail(string(out.Bytes()), 5), dir.Dir)
@@ -161,7 +163,8 @@ func (c *candidate) refused(status int, limited bool, reason string) error {
 	if status == http.StatusUnprocessableEntity {
 		return nil
 	}
-	return fmt.Errorf("a post was rejected: %s\nCheck the connection, and that the token may create issues. Then run again.", reason)
+	return fault.Causef("a post was rejected: %s", reason).
+		Remedyf("Check the connection, and that the token may create issues. Then run again.")
 }
 
 func (c *candidate) unknown(why string) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/url"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -19,17 +20,17 @@ func Settle(f *state.Finding, as state.PublicationStatus, address string) error 
 	u, err := url.Parse(address)
 	switch linked := as == state.PublicationSubmitted || as == state.PublicationDuplicate; {
 	case linked && (err != nil || u.Host == "" || u.User != nil || u.Scheme != "https" && u.Scheme != "http"):
-		return fmt.Errorf("--as %s needs the issue's address\nAdd --url URL.", as)
+		return fault.Causef("--as %s needs the issue's address", as).Remedyf("Add --url URL.")
 	case linked:
 		pub.Compared = state.Comparison{}
 	case as != state.PublicationPending:
-		return fmt.Errorf("a publication cannot be settled as %q\nUse --as submitted, duplicate or pending.", as)
+		return fault.Causef("a publication cannot be settled as %q", as).Remedyf("Use --as submitted, duplicate or pending.")
 	case address != "":
-		return fmt.Errorf("--as %s means that there is no issue\nLeave out --url.", as)
+		return fault.Causef("--as %s means that there is no issue", as).Remedyf("Leave out --url.")
 	case pub.Status == state.PublicationSubmitted:
 		return fmt.Errorf("%s is already filed, as %s\nbugbot files no finding twice.", f.ID, pub.URL)
 	case pub.Status == "":
-		return fmt.Errorf("%s has no publication to settle\nRun `bugbot publish` to file it.", f.ID)
+		return fault.Causef("%s has no publication to settle", f.ID).Remedyf("Run `bugbot publish` to file it.")
 	}
 	pub.Status, pub.URL, pub.Reason, pub.Compared.Unsure = as, address, "settled by a person", nil
 	f.Publication = pub

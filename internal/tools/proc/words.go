@@ -1,10 +1,11 @@
 package proc
 
 import (
-	"fmt"
 	"regexp"
 	"runtime"
 	"strings"
+
+	"github.com/bugbot/bugbot/internal/base/fault"
 )
 
 // On Windows a backslash separates folders, so it escapes nothing.
@@ -40,7 +41,7 @@ func Split(line string) ([]string, error) {
 		}
 	}
 	if quote != 0 {
-		return nil, fmt.Errorf("the command has a %c that is never closed\nAdd the closing quote.", quote)
+		return nil, fault.Causef("the command has a %c that is never closed", quote).Remedyf("Add the closing quote.")
 	}
 	if inWord {
 		words = append(words, string(word))

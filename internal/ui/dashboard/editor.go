@@ -2,13 +2,13 @@ package dashboard
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/tools/proc"
 	"github.com/bugbot/bugbot/state"
 )
@@ -18,7 +18,7 @@ import (
 func editor(root string, f *state.Finding) (*exec.Cmd, error) {
 	argv, err := proc.Split(cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR")))
 	if err != nil || len(argv) == 0 {
-		return nil, errors.New("no editor is named\nSet VISUAL or EDITOR to its command.")
+		return nil, fault.New("no editor is named", "Set VISUAL or EDITOR to its command.")
 	}
 	name := filepath.FromSlash(f.File)
 	path := filepath.Join(root, name) // absolute, so that no editor takes it for a flag

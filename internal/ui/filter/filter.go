@@ -2,10 +2,10 @@
 package filter
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/state"
 )
@@ -30,13 +30,14 @@ func Parse(statuses []string, minPriority string) (Filter, error) {
 	}
 	for _, s := range statuses {
 		if !slices.Contains(known, strings.ToLower(s)) {
-			return f, fmt.Errorf("%q is no status\nUse one of %s.", s, strings.Join(known, ", "))
+			return f, fault.Causef("%q is no status", s).Remedyf("Use one of %s.", strings.Join(known, ", "))
 		}
 		f.statuses = append(f.statuses, strings.ToLower(s))
 	}
 	if minPriority != "" {
 		if f.least = state.Priority(strings.ToUpper(minPriority)).Rank(); f.least < 0 {
-			return f, fmt.Errorf("%q is no priority\nUse one of %s.", minPriority, strings.ToLower(text.List(state.Priorities(), 5)))
+			return f, fault.Causef("%q is no priority", minPriority).
+				Remedyf("Use one of %s.", strings.ToLower(text.List(state.Priorities(), 5)))
 		}
 	}
 	return f, nil

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/repo/patch"
 	"github.com/bugbot/bugbot/state"
@@ -28,7 +29,7 @@ func (s *server) startFix(ref string) error {
 	for _, d := range s.docs {
 		for _, f := range place(s.findings[d.name], d, s.can.encoding) {
 			if f.edited && (f.ID == ref || f.Key() == ref) {
-				return fmt.Errorf("the lines of %s have unsaved edits\nSave the file, and ask again.", f.ID)
+				return fault.Causef("the lines of %s have unsaved edits", f.ID).Remedyf("Save the file, and ask again.")
 			}
 		}
 	}
@@ -91,7 +92,8 @@ func (s *server) fix(ctx context.Context, ref string, bar *progress) (string, er
 	}
 	paths, err := s.offer(ctx, f)
 	if err != nil {
-		return "", fmt.Errorf("the fix of %s is proven but not applied, as %w\nIt is kept: ask again, or run `bugbot fix %[1]s`.", f.ID, err)
+		return "", fault.Causef("the fix of %s is proven but not applied, as %w", f.ID, err).
+			Remedyf("It is kept: ask again, or run `bugbot fix %s`.", f.ID)
 	}
 	return fmt.Sprintf("the fix of %s is proven. Save %s to keep it.", f.ID, text.List(paths, 5)), nil
 }

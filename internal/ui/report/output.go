@@ -2,13 +2,13 @@ package report
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/bugbot/bugbot/internal/config"
+	"github.com/bugbot/bugbot/internal/base/fault"
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/repo/filekind"
 	"github.com/bugbot/bugbot/internal/repo/workspace"
 )
@@ -23,7 +23,7 @@ func MayReplace(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	rel, inside := config.Inside(root, abs)
+	rel, inside := paths.InTree(root, abs)
 	file, err := os.Open(name)
 	if !inside || err != nil {
 		return nil // there is nothing to lose, or the write will say what is wrong
@@ -33,7 +33,8 @@ func MayReplace(ctx context.Context, name string) error {
 	n, _ := file.ReadAt(head, 0) // a short file ends in EOF
 	spare := []filekind.Reason{filekind.Generated, filekind.Prose, filekind.Empty}
 	if strings.HasPrefix(rel, ".git/") || !slices.Contains(spare, filekind.Of(rel, head[:n])) {
-		return fmt.Errorf("--output names %s, which is no earlier report and would be lost\nName another file, or delete that one first.", name)
+		return fault.Causef("--output names %s, which is no earlier report and would be lost", name).
+			Remedyf("Name another file, or delete that one first.")
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/ui/render"
 	"github.com/bugbot/bugbot/state"
@@ -41,7 +42,7 @@ func ParseFormat(name string) (Format, error) {
 		"markdown": asMarkdown, "html": asHTML, "json": asJSON, "sarif": asSARIF, "rdjson": asRDJSON, "github": asAnnotations,
 	}[strings.ToLower(name)]
 	if !ok {
-		return nil, fmt.Errorf("%q is no format\nUse markdown, html, json, sarif, rdjson or github.", name)
+		return nil, fault.Causef("%q is no format", name).Remedyf("Use markdown, html, json, sarif, rdjson or github.")
 	}
 	return format, nil
 }

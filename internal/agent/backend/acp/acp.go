@@ -23,6 +23,7 @@ import (
 	"github.com/bugbot/bugbot/internal/agent/backend/api/confine"
 	"github.com/bugbot/bugbot/internal/agent/backend/failure"
 	"github.com/bugbot/bugbot/internal/agent/backend/program"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
@@ -52,12 +53,13 @@ type adapter struct {
 // in the command are taken from the current folder, where the user wrote them.
 func New(s Settings) (agent.Agent, error) {
 	if len(s.Command) == 0 || s.Command[0] == "" {
-		return nil, errors.New("agent acp: the command is empty\nWrite --agent 'acp:COMMAND'.")
+		return nil, fault.New("agent acp: the command is empty", "Write --agent 'acp:COMMAND'.")
 	}
 	for name, value := range s.Environment {
 		if name == "" || strings.ContainsAny(name, "= \t\r\n\x00") || strings.Contains(value, "\x00") {
 			name, _, _ = strings.Cut(name, "=") // what follows may be a secret
-			return nil, fmt.Errorf("agent acp: %q cannot be set in an environment\nGive each variable a plain name, and text as its value.", name)
+			return nil, fault.Causef("agent acp: %q cannot be set in an environment", name).
+				Remedyf("Give each variable a plain name, and text as its value.")
 		}
 	}
 	argv, err := program.Anchor(s.Command, checkRemedy)

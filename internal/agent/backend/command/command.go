@@ -16,6 +16,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agent/backend/failure"
 	"github.com/bugbot/bugbot/internal/agent/backend/program"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/redact"
 	"github.com/bugbot/bugbot/internal/tools/proc"
 )
@@ -41,7 +42,7 @@ func New(line string) (agent.Agent, error) {
 		return nil, fmt.Errorf("agent cmd: %w", err)
 	}
 	if len(argv) == 0 || argv[0] == "" {
-		return nil, errors.New("agent cmd: the command is empty\nWrite --agent 'cmd:COMMAND'.")
+		return nil, fault.New("agent cmd: the command is empty", "Write --agent 'cmd:COMMAND'.")
 	}
 	if argv, err = program.Anchor(argv, checkRemedy); err != nil {
 		return nil, err

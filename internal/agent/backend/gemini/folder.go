@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,6 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/userdirs"
 )
 
@@ -50,7 +50,8 @@ func makeFolder(s agent.Session, effort string) (string, error) {
 	)
 	if err != nil {
 		os.RemoveAll(folder)
-		return "", fmt.Errorf("make a folder for gemini: %w\nSet XDG_CACHE_HOME to a folder that you can write to.", err)
+		return "", fault.Causef("make a folder for gemini: %w", err).
+			Remedyf("Set XDG_CACHE_HOME to a folder that you can write to.")
 	}
 	return folder, nil
 }

@@ -3,13 +3,13 @@ package program
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/base/fault"
 )
 
 // Find returns the absolute path of a program, so that starting it in a copy of
@@ -43,5 +43,5 @@ func TempFile(pattern string, data []byte) (string, error) {
 		}
 		os.Remove(f.Name())
 	}
-	return "", fmt.Errorf("write a file for the agent: %w\nSet TMPDIR to a folder that you can write to.", err)
+	return "", fault.Causef("write a file for the agent: %w", err).Remedyf("Set TMPDIR to a folder that you can write to.")
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agent/answer"
+	"github.com/bugbot/bugbot/internal/base/fault"
 )
 
 type player struct {
@@ -31,7 +32,7 @@ func Open(dir string) (agent.Agent, error) {
 		err = errors.New("there is no such folder")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot replay %s: %w\nName a folder that `bugbot run --record DIR` wrote.", dir, err)
+		return nil, fault.Causef("cannot replay %s: %w", dir, err).Remedyf("Name a folder that `bugbot run --record DIR` wrote.")
 	}
 	return a, nil
 }

@@ -23,8 +23,9 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/base/fault"
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/base/text"
-	"github.com/bugbot/bugbot/internal/config"
 	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/state"
 )
@@ -101,11 +102,11 @@ type Recorder struct {
 func NewRecorder(dir, root string) (*Recorder, error) {
 	entries, _ := os.ReadDir(dir)
 	err := os.MkdirAll(dir, 0o755)
-	if rel, inside := config.Inside(root, dir); err == nil && inside && rel != "." && len(entries) == 0 {
+	if rel, inside := paths.InTree(root, dir); err == nil && inside && rel != "." && len(entries) == 0 {
 		err = os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o644)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("start the recording: %w\nName a folder that you can write to with --record.", err)
+		return nil, fault.Causef("start the recording: %w", err).Remedyf("Name a folder that you can write to with --record.")
 	}
 	r := &Recorder{dir: dir}
 	for _, e := range entries {

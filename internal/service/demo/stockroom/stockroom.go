@@ -9,7 +9,6 @@ package stockroom
 
 import (
 	"embed"
-	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
@@ -17,6 +16,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/tidwall/gjson"
+
+	"github.com/bugbot/bugbot/internal/base/fault"
 )
 
 // The service is one archive so that Go tools do not take it for our code.
@@ -34,7 +35,7 @@ const firstReview = 16
 // nothing: a file that is already there is an error.
 func Unpack(dir string) error {
 	if err := txtar.Write(txtar.Parse(code), dir); err != nil {
-		return fmt.Errorf("unpack the stockroom: %w\nChoose an empty folder that you can write to.", err)
+		return fault.Causef("unpack the stockroom: %w", err).Remedyf("Choose an empty folder that you can write to.")
 	}
 	return nil
 }

@@ -17,52 +17,68 @@ linters:
   settings:
     depguard:
       rules:
-        # Imports run one way:
-        # agent, triggers <- angles <- state <- the stages <- bugbot <- the callers of its API <- cmd.
-        agent:
-          files: ["**/bugbot/agent/*.go", "!$test"]
-          allow: [$gostd]
-        triggers:
-          files: ["**/triggers/*.go", "!$test"]
+        # Imports run one way, and each layer may use only those before it:
+        # base <- tools <- repo <- state, prepass <- config, forge <- agent <- stage <- bugbot <- service <- ui <- cmd.
+        # bugbot/agent, triggers and angles lie below them all.
+        boundary:
+          files: ["**/bugbot/agent/*.go", "**/triggers/*.go", "!$test"]
           allow: [$gostd]
         angles:
           files: ["**/angles/*.go", "!$test"]
           allow: [$gostd, github.com/bugbot/bugbot/triggers]
+        base:
+          files: ["**/internal/base/**", "!$test"]
+          deny:
+            - &tools { pkg: github.com/bugbot/bugbot/internal/tools, desc: it lies above this layer }
+            - &repo { pkg: github.com/bugbot/bugbot/internal/repo, desc: it lies above this layer }
+            - &state { pkg: github.com/bugbot/bugbot/state, desc: it lies above this layer }
+            - &prepass { pkg: github.com/bugbot/bugbot/prepass, desc: it lies above this layer }
+            - &config { pkg: github.com/bugbot/bugbot/internal/config, desc: it lies above this layer }
+            - &forge { pkg: github.com/bugbot/bugbot/internal/forge, desc: it lies above this layer }
+            - &agent { pkg: github.com/bugbot/bugbot/internal/agent, desc: it lies above this layer }
+            - &stage { pkg: github.com/bugbot/bugbot/internal/stage, desc: it lies above this layer }
+            - &bugbot { pkg: github.com/bugbot/bugbot/bugbot$, desc: it lies above this layer }
+            - &service { pkg: github.com/bugbot/bugbot/internal/service, desc: it lies above this layer }
+            - &ui { pkg: github.com/bugbot/bugbot/internal/ui, desc: it lies above this layer }
+        tools:
+          files: ["**/internal/tools/**", "!$test"]
+          deny: [*repo, *state, *prepass, *config, *forge, *agent, *stage, *bugbot, *service, *ui]
+        repo:
+          files: ["**/internal/repo/**", "!$test"]
+          deny: [*state, *prepass, *config, *forge, *agent, *stage, *bugbot, *service, *ui]
         state:
           files: ["**/state/*.go", "!$test"]
-          list-mode: lax
-          allow:
-            - github.com/bugbot/bugbot/angles
-            - github.com/bugbot/bugbot/triggers
-            - github.com/bugbot/bugbot/internal/source
-            - github.com/bugbot/bugbot/internal/userdirs
-          deny:
-            - { pkg: github.com/bugbot/bugbot/, desc: state lies below the stages }
+          deny: [*prepass, *config, *forge, *agent, *stage, *bugbot, *service, *ui]
+        prepass:
+          files: ["**/prepass/*.go", "!$test"]
+          deny: [*config, *forge, *agent, *stage, *bugbot, *service, *ui]
+        config:
+          files: ["**/internal/config/**", "!$test"]
+          deny: [*forge, *agent, *stage, *bugbot, *service, *ui]
+        forge:
+          files: ["**/internal/forge/**", "!$test"]
+          deny: [*agent, *stage, *bugbot, *service, *ui]
+        agent:
+          files: ["**/internal/agent/**", "!$test"]
+          deny: [*stage, *bugbot, *service, *ui]
+        stage:
+          files: ["**/internal/stage/**", "!$test"]
+          deny: [*bugbot, *service, *ui]
+        bugbot:
+          files: ["**/bugbot/*.go", "!**/cmd/bugbot/*.go", "!$test"]
+          deny: [*service, *ui]
+        service:
+          files: ["**/internal/service/**", "!$test"]
+          deny: [*ui]
         no-process:
-          files: ["**/{triggers,angles,state}/*.go", "**/internal/{source,userdirs,redact}/*.go", "!$test"]
+          files: ["**/state/*.go", "**/internal/base/**", "**/internal/repo/source/*.go", "!$test"]
           deny:
             - { pkg: os/exec, desc: state and what it imports start no process }
-            - { pkg: github.com/bugbot/bugbot/internal/proc, desc: state and what it imports start no process }
-        below-the-api:
-          files: ["$all", "!$test", "!**/cmd/bugbot/*.go", "!**/internal/{render,report,dashboard,lsp,patrol,worker,doctor,demo}/**"]
-          deny:
-            - { pkg: github.com/bugbot/bugbot/bugbot$, desc: only cmd and the callers of the API import it }
-            - { pkg: github.com/bugbot/bugbot/internal/render, desc: it lies above package bugbot }
-            - { pkg: github.com/bugbot/bugbot/internal/report, desc: it lies above package bugbot }
-            - { pkg: github.com/bugbot/bugbot/internal/dashboard, desc: it lies above package bugbot }
-            - { pkg: github.com/bugbot/bugbot/internal/lsp, desc: it lies above package bugbot }
-            - { pkg: github.com/bugbot/bugbot/internal/patrol, desc: it lies above package bugbot }
-            - { pkg: github.com/bugbot/bugbot/internal/worker, desc: it lies above package bugbot }
-            - { pkg: github.com/bugbot/bugbot/internal/doctor, desc: it lies above package bugbot }
-            - { pkg: github.com/bugbot/bugbot/internal/demo, desc: it lies above package bugbot }
+            - *tools
         product:
-          files: ["$all", "!$test", "!**/internal/{testenv,fakeagent,fakegithub,mockmodel,agents/contract}/**"]
+          files: ["$all", "!$test", "!**/internal/testutil/**"]
           deny:
-            - { pkg: github.com/bugbot/bugbot/internal/testenv, desc: it is for tests }
-            - { pkg: github.com/bugbot/bugbot/internal/fakeagent, desc: it is for tests }
-            - { pkg: github.com/bugbot/bugbot/internal/fakegithub, desc: it is for tests }
-            - { pkg: github.com/bugbot/bugbot/internal/mockmodel, desc: it is for tests }
-            - { pkg: github.com/bugbot/bugbot/internal/agents/contract, desc: it is for tests }
+            - { pkg: github.com/bugbot/bugbot/internal/testutil, desc: it is for tests }
   exclusions:
     presets: [std-error-handling]
     rules:

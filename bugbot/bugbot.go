@@ -62,6 +62,9 @@ type Casting struct {
 	Model, Effort string
 }
 
+// RoleConfig is the plain name of [Casting].
+type RoleConfig = Casting
+
 // Options are the settings of a command. The zero value works in the current
 // directory, on the default scope, with no agent.
 type Options struct {
@@ -152,6 +155,7 @@ type Result struct {
 
 	Publish *PublishReport `json:"publish,omitempty"`
 
+	// The rest is for bugbot's own views.
 	State *state.State      `json:"-"` // all of it, brought up to date with the code
 	Files map[string]string `json:"-"` // the version of each file in scope that is to be reviewed, by path
 	Root  string            `json:"-"` // the top of the repository
@@ -173,7 +177,7 @@ func (o *Options) check() error {
 			"Pass only one of them.")
 	}
 	o.Agents = slices.DeleteFunc(slices.Clone(o.Agents), func(a agent.Agent) bool { return a == nil })
-	for _, a := range o.cast() {
+	for _, a := range o.assignAgents() {
 		if o.MaxCost > 0 && !a.Info().ReportsCost {
 			return fault.Causef("the agent %q reports no cost, so a cost cap could not be kept", a.Name).
 				Remedyf("Leave out --max-cost (max_cost in config), and use --max-sessions.")

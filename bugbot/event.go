@@ -23,7 +23,7 @@ const (
 	FindingChanged  Kind = "finding"          // Finding, Change
 	FixStepped      Kind = "fix_step"         // Finding, Message
 	FixEnded        Kind = "fix_ended"        // Fix, and Finding if there is one
-	GatesChanged    Kind = "gates"            // Gates and Findings, as they stand midway
+	GatesChanged    Kind = "gates"            // Gates and Findings, as they stand so far
 	Noted           Kind = "note"             // Message: a step's outcome, or something that the user should know
 	Finished        Kind = "finished"         // Result
 	Watching        Kind = "watching"         // Watch, and Result if findings or gates have changed
@@ -45,10 +45,10 @@ type Change string
 
 // The changes.
 const (
-	New      Change = "new"
-	Promoted Change = "promoted" // further reports raised its rating
-	Judged   Change = "judged"   // its latest decision says how
-	Reopened Change = "reopened"
+	ChangeNew      Change = "new"
+	ChangePromoted Change = "promoted" // further reports raised its rating
+	ChangeJudged   Change = "judged"   // its latest decision says how
+	ChangeReopened Change = "reopened"
 )
 
 // An Event is one thing that happened. It shares no memory with the run. Its text

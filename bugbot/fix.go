@@ -1,13 +1,14 @@
 package bugbot
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 
-	"github.com/bugbot/bugbot/internal/agent/session"
 	"github.com/bugbot/bugbot/internal/base/fault"
+	"github.com/bugbot/bugbot/internal/stage/fix"
+	"github.com/bugbot/bugbot/internal/stage/scope"
+	"github.com/bugbot/bugbot/internal/stage/verdict"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -25,41 +26,56 @@ type FixResult struct {
 // Fix proves and fixes the findings with these ids or addresses, or with none given, the
 // blockers in scope. It does not recheck the fixes; [Run] does. Result.Passed says whether all were fixed.
 func Fix(ctx context.Context, o Options, refs ...string) (*Result, error) {
-	return oneShot(ctx, o, CommandFix, func(r *run, ctx context.Context) error { return r.fixChosen(ctx, refs) }, func(p *pass, s *state.State) (Plan, error) {
-		ids, err := p.chosen(s, refs)
-		return p.planFixes(len(ids)), err
-	}, nil)
+	var ids []string
+	done := false
+	return executeFixing(ctx, o, command{
+		name: CommandFix, showsGates: true,
+		plan: func(set *setup, v *scope.View, s *state.State) (_ plan, err error) {
+			ids, err = chosen(v, s, refs)
+			return set.planFixes(v, len(ids), 0), err
+		},
+		stages: func(ctx context.Context, r *run, _ plan) error {
+			if len(ids) > 0 && len(r.opts.Agents) == 0 {
+				return stopNoAgent
+			}
+			r.fixer.IgnoreTries = len(refs) > 0
+			err := r.fixer.Fix(ctx, ids)
+			done = !slices.ContainsFunc(r.fixer.Results(), func(f fix.Result) bool { return !f.Closed && !r.fixer.Delivered(f) })
+			return err
+		},
+		finish: func(_ *run, result *Result) { result.Passed = done },
+	})
 }
 
-// cannotFix returns why the code is to be left alone, or "".
-func (p *project) cannotFix() string {
-	switch s := p.Scope; {
-	case p.command == CommandReview:
-		return "a review only reads"
-	case p.Shard.Of > 0:
-		return "a shard only finds"
-	case p.CI:
-		return "--ci changes no code"
-	case s.Staged || s.Range != "" || s.Branch != "":
-		return "the scope is not the working tree"
-	case p.NoFix:
-		return "fixing is turned off"
-	case !slices.ContainsFunc(p.cast(), func(a session.Agent) bool { return a.Info().CanEdit }):
-		return "the agent cannot edit"
+// executeFixing is [execute] for a command that has no use unless it may change the code.
+func executeFixing(ctx context.Context, o Options, cmd command) (*Result, error) {
+	p, err := openProject(ctx, o, cmd)
+	if err != nil {
+		return nil, err
 	}
-	return ""
+	defer p.repo.Close()
+	if why := p.cannotFix(); why != "" && len(p.opts.Agents) > 0 {
+		return nil, fault.Causef("nothing can be fixed, as %s", why).Remedyf("Use `bugbot run` to review without fixing.")
+	}
+	return p.run(ctx)
+}
+
+func (set *setup) planFixes(v *scope.View, findings, finders int) plan {
+	p := plan{Plan: set.outline(v, 1)}
+	p.ToFix, p.FindSessions = min(findings, set.opts.MaxFixes), finders
+	return set.withCap(p)
 }
 
 // blockers returns the ids of the findings that a run sets out to fix, worst first.
 // One that the judges were unsure of is among them, since a proof settles it.
-func (p *pass) blockers(s *state.State) []string {
-	g := p.findingsGate(p.inScope(s))
+func blockers(v *scope.View, s *state.State) []string {
+	g := verdict.FindingsGate(v.InScope(s))
 	return slices.Concat(g.Blockers, g.ForPerson)
 }
 
-func (p *pass) chosen(s *state.State, refs []string) ([]string, error) {
+func chosen(v *scope.View, s *state.State, refs []string) ([]string, error) {
 	if len(refs) == 0 {
-		return p.blockers(s), nil
+		return blockers(v, s), nil
 	}
 	var findings []*state.Finding
 	for _, ref := range refs {
@@ -82,51 +98,4 @@ func (p *pass) chosen(s *state.State, refs []string) ([]string, error) {
 		ids[i] = f.ID
 	}
 	return ids, nil
-}
-
-func (p *pass) planFixes(findings int) Plan {
-	plan := p.outline(1)
-	plan.ToFix = min(findings, p.MaxFixes)
-	plan.MaxSessions = cmp.Or(p.MaxSessions, sessionsPerFix*plan.ToFix+spareSessions)
-	return plan
-}
-
-func (r *run) fixChosen(ctx context.Context, refs []string) (err error) {
-	var ids []string
-	if viewErr := r.store.View(func(s *state.State) { ids, err = r.current().chosen(s, refs) }); cmp.Or(viewErr, err) != nil {
-		return cmp.Or(viewErr, err)
-	}
-	r.insist = len(refs) > 0
-	if err := r.fix(ctx, ids); err != nil {
-		return err
-	}
-	r.succeeded = !slices.ContainsFunc(r.fixes, func(f FixResult) bool { return !f.Closed && !r.delivered(f) })
-	return nil
-}
-
-// delivered reports whether a fix is where it was asked for: in the tree, or in the patch.
-func (r *run) delivered(f FixResult) bool {
-	return f.Applied || r.PatchOnly && f.Outcome == state.Verified
-}
-
-func (r *run) mayFix() bool {
-	return r.cannotFix() == "" && r.unfinished == "" && r.pool.Stopped() == nil
-}
-
-// fixBlockers fixes what stands in the way of ALL_CLEAN, and reports whether that changed the code.
-func (r *run) fixBlockers(ctx context.Context) (changed bool, err error) {
-	if !r.mayFix() {
-		return false, nil
-	}
-	var ids []string
-	if err := r.store.View(func(s *state.State) { ids = r.current().blockers(s) }); err != nil {
-		return false, err
-	}
-	before := len(r.fixes)
-	if err := r.fix(ctx, ids); err != nil || len(ids) == 0 {
-		return false, err
-	}
-	changed = slices.ContainsFunc(r.fixes[before:], func(f FixResult) bool { return f.Applied })
-	r.AllowEmpty = r.AllowEmpty || changed // a fix may take back the whole of a change
-	return changed, r.catchUp(ctx)
 }

@@ -2,171 +2,158 @@ package bugbot
 
 import (
 	"cmp"
+	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
-	"github.com/bugbot/bugbot/angles"
-	"github.com/bugbot/bugbot/internal/stage/find/batch"
+	"github.com/bugbot/bugbot/internal/agent/prompt"
+	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/stage/find"
 	"github.com/bugbot/bugbot/internal/stage/find/coverage"
+	"github.com/bugbot/bugbot/internal/stage/fix"
 	"github.com/bugbot/bugbot/internal/stage/judge"
+	"github.com/bugbot/bugbot/internal/stage/lint"
+	"github.com/bugbot/bugbot/internal/stage/scope"
+	"github.com/bugbot/bugbot/prepass"
 	"github.com/bugbot/bugbot/state"
 )
-
-// judgingPerBatch is what is set aside for a batch's findings: a match, a skeptic and a referee.
-const judgingPerBatch = 3
 
 // votesPerBatch is how many findings a batch is expected to put to a vote.
 const votesPerBatch = 4
 
-// A work is a batch with the number of find sessions that it is due.
-type work struct {
-	batch.Batch
-	sessions int
+// A plan is a [Plan] with what it takes to carry it out.
+type plan struct {
+	Plan
+	planner *find.Planner
+	batches []find.PlannedBatch
+	toJudge func(*state.Finding) bool // the findings that may be matched and judged
+	rejudge bool
+}
+
+func (set *setup) newPlanner(v *scope.View) *find.Planner {
+	return &find.Planner{View: v, Angles: set.angles, Shard: set.cmd.shard.Index, Shards: set.cmd.shard.Of}
+}
+
+// planRound works out what a round of the loop has to do. The state must be synced with the view.
+func (set *setup) planRound(v *scope.View, s *state.State, round int) plan {
+	p := plan{Plan: set.outline(v, round), planner: set.newPlanner(v), toJudge: v.Counts, rejudge: set.opts.Rejudge && round == 1}
+	if shard := set.cmd.shard; shard.Of > 0 { // a judge must wait for the reports of all shards
+		p.Shard, p.toJudge = &shard, func(*state.Finding) bool { return false }
+	}
+	pending := p.planner.Pending(s)
+	p.Covered = len(v.Targets) - len(pending)
+	return set.addSessions(p, s, pending)
+}
+
+// addSessions completes a plan with the sessions that these files, and its findings, call for.
+func (set *setup) addSessions(p plan, s *state.State, pending []coverage.Pending) plan {
+	if p.NoFix == "" {
+		p.ToFix = set.opts.MaxFixes
+	}
+	p.batches = p.planner.Batches(s, pending)
+	for _, b := range p.batches {
+		planned := PlannedBatch{Lines: b.Lines(), Sessions: b.Sessions, Recheck: b.Pending[0].Recheck > 0}
+		for _, n := range b.Pending {
+			planned.Files = append(planned.Files, n.Path)
+			p.Rechecked += n.Recheck
+		}
+		p.Batches = append(p.Batches, planned)
+		p.FindSessions += b.Sessions
+	}
+	if set.verify != VerifyNone && p.Shard == nil {
+		for _, f := range s.Findings {
+			if judge.Due(f, p.rejudge) && p.toJudge(f) {
+				p.ToJudge++
+			}
+		}
+		p.JudgeSessions = find.JudgingPerBatch*len(p.batches) + 2*judge.Groups(p.ToJudge)
+		if set.verify == VerifyVote {
+			p.JudgeSessions = judge.Voters * (votesPerBatch*len(p.batches) + p.ToJudge)
+		}
+	}
+	return set.withCap(p)
+}
+
+// withCap gives a plan the user's cap on sessions, or else one with room to spare.
+func (set *setup) withCap(p plan) plan {
+	p.MaxSessions = cmp.Or(set.opts.MaxSessions, p.FindSessions+p.JudgeSessions+fix.SessionsPerFix*p.ToFix+spareSessions)
+	return p
+}
+
+// askConsent returns a stop unless a plan is small, capped by the user, or confirmed.
+func (set *setup) askConsent(p Plan) error {
+	o := set.opts
+	if p.FindSessions <= ConfirmAbove || o.MaxSessions > 0 || len(o.Agents) == 0 || o.Confirm != nil && o.Confirm(p) {
+		return nil
+	}
+	return session.NewStop(state.StopNeedsConsent, text.Count(p.FindSessions, "find session")+" need your consent, and none was started",
+		"Pass --max-sessions N to run whole batches up to N sessions, or name a smaller scope.")
 }
 
 // outline returns what the plans of all commands have in common.
-func (p *pass) outline(round int) Plan {
-	plan := Plan{
-		Command: p.command, NoFix: p.cannotFix(),
-		Repository: filepath.Base(p.repo.Root), Root: p.repo.Root, Branch: p.branch, Commit: p.commit, Round: round,
-		Scope: p.view.Name, Files: len(p.targets), LeftOut: map[string]int{}, TooLarge: p.selection.TooLarge,
-		Batches: []PlannedBatch{}, Agents: []PlannedAgent{}, MaxCost: p.MaxCost, Jobs: p.Jobs, Seed: p.Seed,
-		Verify: cmp.Or(p.Verify, VerifyReferee), Replay: p.replay, Tests: p.suite.Lines(p.repo.Root),
+func (set *setup) outline(v *scope.View, round int) Plan {
+	p := Plan{
+		Command: set.cmd.name, NoFix: set.cannotFix(),
+		Repository: filepath.Base(set.repo.Root), Root: set.repo.Root, Branch: set.branch, Commit: set.commit, Round: round,
+		Scope: v.Name, Files: len(v.Targets), LeftOut: map[string]int{}, TooLarge: v.Selection.TooLarge,
+		Batches: []PlannedBatch{}, Agents: []PlannedAgent{}, MaxCost: set.opts.MaxCost, Jobs: set.opts.Jobs, Seed: set.opts.Seed,
+		Verify: set.verify, Replay: v.Replay, Tests: v.ProofSuite.Lines(set.repo.Root),
 	}
-	for _, t := range p.targets {
-		plan.Lines += t.Lines
+	for _, t := range v.Targets {
+		p.Lines += t.Lines
 	}
-	for reason, n := range p.selection.LeftOut {
-		plan.LeftOut[string(reason)] = n
+	for reason, n := range v.Selection.LeftOut {
+		p.LeftOut[string(reason)] = n
 	}
-	for _, a := range p.cast() {
+	for _, a := range set.opts.assignAgents() {
 		planned := PlannedAgent{Name: a.Name, Model: a.Model, Login: a.Info().Login}
 		if len(a.Roles) > 0 {
 			planned.Role = string(a.Roles[0])
 		}
-		plan.Agents = append(plan.Agents, planned)
+		p.Agents = append(p.Agents, planned)
 	}
-	if p.DryRun {
-		plan.Tools = p.tools()
+	if set.opts.DryRun {
+		p.Tools = set.tools(v)
 	}
-	if p.PatchOnly {
-		plan.NoFix = "only the patch is asked for"
+	if set.opts.PatchOnly {
+		p.NoFix = "only the patch is asked for"
 	}
-	return plan
+	return p
 }
 
-// plan works out what a pass has to do. The state must be synced with it.
-func (p *pass) plan(s *state.State, round int) (Plan, []work) {
-	needs := p.needs(s)
-	plan, works := p.planFor(s, round, needs, p.counts)
-	plan.Covered = len(p.targets) - len(needs)
-	return plan, works
-}
-
-// planFor plans the finding that some needs call for, and the judging of the chosen findings.
-func (p *pass) planFor(s *state.State, round int, needs []coverage.Pending, chosen func(*state.Finding) bool) (Plan, []work) {
-	plan := p.outline(round)
-	if plan.NoFix == "" {
-		plan.ToFix = p.MaxFixes
-	}
-	var works []work
-	for _, b := range p.pack(needs) {
-		w := work{b, len(p.unseen(s, b, p.dueOn(b, nil)))}
-		planned := PlannedBatch{Lines: b.Lines(), Sessions: w.sessions, Recheck: b.Pending[0].Recheck > 0}
-		for _, n := range b.Pending {
-			planned.Files = append(planned.Files, n.Path)
-			plan.Rechecked += n.Recheck
+// tools returns the linters and test commands that a run would use, and whether they are there.
+func (set *setup) tools(v *scope.View) (tools []PlannedTool) {
+	for _, outcome := range prepass.Survey(lint.Options(v, v.Files())) {
+		tool := PlannedTool{Name: outcome.Linter}
+		if outcome.Status != prepass.Ran {
+			tool.Missing = outcome.Detail
 		}
-		works, plan.Batches = append(works, w), append(plan.Batches, planned)
-		plan.FindSessions += w.sessions
-	}
-	if p.Verify != VerifyNone {
-		for _, f := range s.Findings {
-			if judge.Due(f, p.Rejudge && round == 1) && chosen(f) {
-				plan.ToJudge++
-			}
-		}
-		plan.JudgeSessions = judgingPerBatch*len(works) + 2*judge.Groups(plan.ToJudge)
-	}
-	if p.Verify == VerifyVote {
-		plan.JudgeSessions = judge.Voters * (votesPerBatch*len(works) + plan.ToJudge)
-	}
-	if p.Shard.Of > 0 {
-		plan.Shard, plan.ToJudge, plan.JudgeSessions = &p.Shard, 0, 0
-	}
-	plan.MaxSessions = cmp.Or(p.MaxSessions, plan.FindSessions+plan.JudgeSessions+sessionsPerFix*plan.ToFix+spareSessions)
-	return plan, works
-}
-
-// needs returns the files that are due some angle.
-func (p *pass) needs(s *state.State) []coverage.Pending {
-	if len(p.Angles) == 0 {
-		return slices.DeleteFunc(p.ledger.Assess(s, p.tree, p.targets), func(n coverage.Pending) bool { return n.Done })
-	}
-	return slices.DeleteFunc(p.ledger.Direct(s, p.targets), func(n coverage.Pending) bool {
-		return !slices.ContainsFunc(p.Angles, func(name string) bool { return !slices.Contains(n.Used, name) })
-	})
-}
-
-// nextAngles returns the angles that a file is due, in order.
-func (p *pass) nextAngles(n coverage.Pending, fit angles.Fit) []angles.Angle {
-	order := p.catalogue.Order(n.Used, fit)
-	switch {
-	case len(p.Angles) > 0:
-		return slices.DeleteFunc(order, func(a angles.Angle) bool { return !slices.Contains(p.Angles, a.Name) })
-	case n.Recheck > 0:
-		return order[:coverage.RecheckAngles-len(n.Used)]
-	case n.StillFinding:
-		return order[:min(1, len(order))]
-	}
-	return p.catalogue.Plan(n.Used, fit, p.ledger.Minimum)
-}
-
-// An iteration is one find session: an angle on a page.
-type iteration struct {
-	angle angles.Angle
-	page  batch.Part
-}
-
-// unseen returns the iterations that these angles take on a batch, less those of a split file that are done.
-func (p *pass) unseen(s *state.State, b batch.Batch, due []angles.Angle) []iteration {
-	var its []iteration
-	for _, a := range due {
-		for _, page := range b.Parts {
-			if len(b.Parts) == 1 || !p.ledger.Seen(s, page[0].Pending, a.Name, page[0].Range) {
-				its = append(its, iteration{a, page})
-			}
+		if !set.opts.NoPrepass && !slices.Contains(tools, tool) {
+			tools = append(tools, tool)
 		}
 	}
-	return its
-}
-
-// fit weighs the angles by what a batch's files hold.
-func (p *pass) fit(b batch.Batch) angles.Fit {
-	texts := make([][]string, len(b.Pending))
-	for i, n := range b.Pending {
-		texts[i] = p.tree.Text(n.Path)
+	for _, c := range v.ProofSuite.Commands {
+		tool := PlannedTool{Name: text.Scrubbed(c.String(), set.repo.Root), Tests: true}
+		dir, program := filepath.Join(set.repo.Root, c.Dir), c.Argv[0]
+		places := []string{program, filepath.Join(dir, "node_modules", ".bin", program)}
+		if strings.ContainsAny(program, `/\`) && !filepath.IsAbs(program) {
+			places = []string{filepath.Join(dir, program)}
+		}
+		if !slices.ContainsFunc(places, func(name string) bool { _, err := exec.LookPath(name); return err == nil }) {
+			tool.Missing = "Install " + program + ", or name another command with `test:` in .bugbot.yaml."
+		}
+		tools = append(tools, tool)
 	}
-	return angles.FitOf(texts...)
+	return tools
 }
 
-// freshBatches packs the whole scope, whatever reviews it has had.
-func (p *pass) freshBatches() []batch.Batch {
-	needs := make([]coverage.Pending, len(p.targets))
-	for i, t := range p.targets {
-		needs[i] = coverage.Pending{Path: t.Path, Version: t.Version, Base: t.BaseVersion, BasePath: t.BasePath}
+func (r *reporter) announce(v *scope.View, p Plan) {
+	r.emit(Event{Kind: Planned, Plan: &p})
+	for _, c := range v.Conventions() {
+		if c.Cut && p.Round == 1 && p.FindSessions > 0 {
+			r.notef("only the first %d KB of %s are quoted to the agent", prompt.MaxConvention>>10, c.Path)
+		}
 	}
-	return p.pack(needs)
-}
-
-func (p *pass) pack(needs []coverage.Pending) []batch.Batch {
-	return batch.Pack(p.tree, needs, cmp.Or(p.config.BatchLines, batch.DefaultLines))
-}
-
-// pages returns the whole scope as finders are shown it.
-func (p *pass) pages() (pages []batch.Part) {
-	for _, b := range p.freshBatches() {
-		pages = append(pages, b.Parts...)
-	}
-	return pages
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/bugbot/bugbot/internal/forge/github"
 	"github.com/bugbot/bugbot/internal/repo/git"
 	"github.com/bugbot/bugbot/internal/stage/publish"
+	"github.com/bugbot/bugbot/internal/stage/scope"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -54,45 +55,71 @@ type Published struct {
 
 // Publish files the findings that a judge or a proof has confirmed as GitHub issues, worst
 // first, unless an issue already has their root cause. With no scope it takes all findings.
-// With Options.DryRun it holds its sessions and saves the state, but posts nothing.
+// With Options.DryRun it runs its sessions and saves the state, but posts nothing.
 //
 // Whatever goes wrong with GitHub or an agent is part of Result.Publish, and then
 // Result.Passed is false. So it is for a finding that is Blocked.
 func Publish(ctx context.Context, o Options, po PublishOptions) (*Result, error) {
-	p, err := openProject(ctx, o)
+	q := &publication{options: po, dryRun: o.DryRun}
+	o.DryRun = false
+	p, err := openProject(ctx, o, command{
+		name: CommandPublish, readOnly: "fixing is turned off", showsGates: true, stages: q.stages, finish: q.finish,
+		plan: func(set *setup, v *scope.View, _ *state.State) (plan, error) {
+			return set.withCap(plan{Plan: set.outline(v, 1)}), nil
+		},
+	})
 	if err != nil {
 		return nil, err
 	}
 	defer p.repo.Close()
-	p.command, p.NoFix = CommandPublish, true
-	client, err := p.connect(ctx, po)
-	if err != nil {
+	if q.client, err = p.connect(ctx, po); err != nil {
 		return nil, err
 	}
-	return p.hold(ctx, func(r *run, ctx context.Context) error {
-		ps := r.current()
-		plan := ps.outline(1)
-		plan.MaxSessions, plan.Tools = cmp.Or(p.MaxSessions, spareSessions), nil
-		r.pool.Allow(plan.MaxSessions)
-		r.announce(ps, plan)
-		client.Notify = r.Notice
-		outcomes, err := publish.Run(ctx, publish.Config{
-			GitHub: client, Pool: r.pool, Tracker: ps.tracker, Catalogue: p.catalogue, Settings: p.config, Branch: cmp.Or(po.Branch, p.branch),
-			Chosen:    func(f *state.Finding) bool { return ps.counts(f) || p.bare() && !ps.selection.Excluded(f.File) },
-			MaxIssues: cmp.Or(po.MaxIssues, DefaultMaxIssues), Labels: po.Labels, Vulnerabilities: po.Vulnerabilities, Verify: po.Verify, DryRun: p.DryRun,
-		})
-		report := &PublishReport{Repository: client.Host + "/" + client.Owner + "/" + client.Name, Findings: []Published{}}
-		switch {
-		case ctx.Err() != nil:
-			report.Stopped = "the run was interrupted\nRun again to go on from here."
-		case session.IsStop(err) && len(p.Agents) == 0:
-			report.Stopped = noAgent
-		case err != nil:
-			report.Stopped = err.Error()
-		}
-		r.conclude = func(result *Result) { report.conclude(result, outcomes) }
-		return ctx.Err()
+	return p.run(ctx)
+}
+
+// A publication is one call of [Publish].
+type publication struct {
+	options PublishOptions
+	dryRun  bool
+	client  *github.Client
+
+	outcomes []publish.Outcome
+	stopped  error // kept out of the gates, as what goes wrong on GitHub says nothing of the code
+}
+
+func (q *publication) stages(ctx context.Context, r *run, _ plan) error {
+	v, po := r.current(), q.options
+	q.client.Notify = r.Notice
+	q.outcomes, q.stopped = publish.Run(ctx, publish.Config{
+		GitHub: q.client, Pool: r.pool, Tracker: v.Tracker, Catalogue: v.Catalogue, Settings: v.Settings, Branch: cmp.Or(po.Branch, r.branch),
+		Chosen: func(f *state.Finding) bool {
+			return v.Counts(f) || r.opts.Scope.bare() && !v.Selection.Excluded(f.File)
+		},
+		MaxIssues: cmp.Or(po.MaxIssues, DefaultMaxIssues), Labels: po.Labels, Vulnerabilities: po.Vulnerabilities, Verify: po.Verify, DryRun: q.dryRun,
 	})
+	switch {
+	case ctx.Err() != nil:
+		q.stopped = stopInterrupted
+	case session.IsStop(q.stopped) && len(r.opts.Agents) == 0:
+		q.stopped = stopNoAgent
+	}
+	return ctx.Err()
+}
+
+func (q *publication) finish(_ *run, result *Result) {
+	report := &PublishReport{Repository: q.client.Host + "/" + q.client.Owner + "/" + q.client.Name, Findings: []Published{}}
+	if q.stopped != nil {
+		report.Stopped = q.stopped.Error()
+	}
+	result.Publish, result.Passed, result.Capped = report, q.stopped == nil, session.AsStop(q.stopped).AtCap()
+	for _, o := range q.outcomes {
+		if f := result.State.Lookup(o.ID); f != nil && f.Publication != nil {
+			pub := f.Publication
+			report.Findings = append(report.Findings, Published{f.ID, pub.Status, pub.URL, pub.Reason, o.Blocked, o.Title, o.Body, o.File})
+		}
+		result.Passed = result.Passed && !o.Blocked
+	}
 }
 
 func (p *project) connect(ctx context.Context, po PublishOptions) (*github.Client, error) {
@@ -104,7 +131,7 @@ func (p *project) connect(ctx context.Context, po PublishOptions) (*github.Clien
 	case !p.repo.Git:
 		return nil, fault.New("this folder is under no git repository, so an issue could link to no commit",
 			"Run this command in a clone.")
-	case p.replay:
+	case p.opts.replays():
 		return nil, fault.New("a recording cannot tell what has been filed before",
 			"Name another agent with --agent.")
 	case p.stateFromBase():
@@ -122,42 +149,14 @@ func (p *project) connect(ctx context.Context, po PublishOptions) (*github.Clien
 	return github.Connect(ctx, target)
 }
 
-func (r *PublishReport) conclude(result *Result, outcomes []publish.Outcome) {
-	result.Publish, result.Passed = r, r.Stopped == ""
-	for _, o := range outcomes {
-		if f := result.State.Lookup(o.ID); f != nil && f.Publication != nil {
-			pub := f.Publication
-			r.Findings = append(r.Findings, Published{f.ID, pub.Status, pub.URL, pub.Reason, o.Blocked, o.Title, o.Body, o.File})
-		}
-		result.Passed = result.Passed && !o.Blocked
-	}
-}
-
 // Settle records a person's word on a publication that bugbot could not decide: the finding
 // is submitted or a duplicate, at url, or it is pending and may be filed. It fails while a run is under way.
 func Settle(ctx context.Context, o Options, ref string, as state.PublicationStatus, url string) (f *state.Finding, err error) {
-	p, err := openProject(ctx, o)
-	if err != nil {
-		return nil, err
-	}
-	defer p.repo.Close()
-	unlock, err := state.Lock(p.statePath)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	_, view, err := p.read(ctx)
-	if err != nil {
-		return nil, err
-	}
-	err = state.Amend(p.statePath, func(s *state.State) (*state.Finding, error) {
-		if _, err := p.sync(s, view); err != nil { // an address is that of the code as it is now
-			return nil, err
-		}
-		if f, err = s.Find(ref); err != nil {
+	_, err = editState(ctx, o, edit{exclusive: true, change: func(e *editor) (*state.Finding, error) {
+		if f, err = e.find(ref); err != nil {
 			return nil, err
 		}
 		return f, publish.Settle(f, as, url)
-	})
+	}})
 	return f, err
 }

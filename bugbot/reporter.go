@@ -54,6 +54,12 @@ func (r *reporter) expect(sessions int) {
 	r.pending = max(0, r.pending+sessions)
 }
 
+func (r *reporter) expectNone() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.pending = 0
+}
+
 func (r *reporter) notef(format string, args ...any) { r.Notice(fmt.Sprintf(format, args...)) }
 
 func (r *reporter) Notice(message string) { r.emit(Event{Kind: Noted, Message: message}) }
@@ -68,29 +74,21 @@ func (r *reporter) Finished(s state.Session, summary string) {
 	r.emit(Event{Kind: SessionFinished, Session: &s, Message: summary})
 }
 
-// finding reports a change to a finding, if it is one that a reader would notice. It must be given copies.
-func (r *reporter) finding(c merge.Change) {
+// FindingChanged reports a change to a finding, if it is one that a reader would notice. It must be given copies.
+func (r *reporter) FindingChanged(c merge.Change) {
 	f, before := c.Finding, c.Before
 	var change Change
 	switch {
 	case before == nil, before.LintOnly() && !f.LintOnly():
-		change = New
+		change = ChangeNew
 	case len(f.Decisions) > len(before.Decisions) && f.Decisions[len(f.Decisions)-1].Binding():
-		change = Judged
+		change = ChangeJudged
 	case f.Live() && !before.Live():
-		change = Reopened
+		change = ChangeReopened
 	case f.Live() && (f.Severity > before.Severity || f.Confidence > before.Confidence):
-		change = Promoted
+		change = ChangePromoted
 	default:
 		return
 	}
 	r.emit(Event{Kind: FindingChanged, Finding: f, Change: change})
-}
-
-// detach returns copies of changes, for use outside the lock of the state.
-func detach(changes []merge.Change) []merge.Change {
-	for i := range changes {
-		changes[i].Finding = changes[i].Finding.Clone()
-	}
-	return changes
 }

@@ -3,167 +3,151 @@ package bugbot
 import (
 	"cmp"
 	"context"
-	"slices"
-	"time"
 
-	"github.com/bugbot/bugbot/angles"
-	"github.com/bugbot/bugbot/internal/agent/session"
-	"github.com/bugbot/bugbot/internal/stage/judge"
+	"github.com/bugbot/bugbot/internal/base/fault"
+	"github.com/bugbot/bugbot/internal/stage/find/recipe"
+	"github.com/bugbot/bugbot/internal/stage/scope"
 	"github.com/bugbot/bugbot/state"
 )
 
-// A sweep is the finding and judging of one pass.
-type sweep struct {
-	*run
-	pass  *pass
-	bench *judge.Judge
-	lints map[string][]string
+// A Recipe is a short, fixed way to review.
+type Recipe string
 
-	nextGates time.Time // before which they are not worked out again
+// The recipes.
+const (
+	RecipeLite    Recipe = "lite"    // five finders at once, then a vote on each finding
+	RecipeDeep    Recipe = "deep"    // lite, with more analysts until three in a row find nothing new
+	RecipeReferee Recipe = "referee" // a hunter, a skeptic and a referee
+	RecipeCollab  Recipe = "collab"  // a scanner, a planner and a critic
+)
+
+// CritiqueNone is the critique of a plan that no critic has answered for.
+const CritiqueNone = recipe.NoCritique
+
+const nothingToReview = "the scope holds nothing to review"
+
+// A ReviewReport is what one [Review] found and decided.
+type ReviewReport struct {
+	Recipe   Recipe   `json:"recipe"`
+	Skipped  string   `json:"skipped,omitempty"` // why nothing was reviewed
+	Findings []string `json:"findings"`          // ids of those that it reported or judged, and of the scope's blockers, worst first
+	Unjudged []string `json:"unjudged"`          // those among them that got no verdict
+	Summary  string   `json:"summary,omitempty"`
+
+	Plan     string `json:"plan,omitempty"`     // of RecipeCollab
+	Critique string `json:"critique,omitempty"` // of RecipeCollab: approve, revise, reject or no-verdict
+	Reason   string `json:"reason,omitempty"`   // for the critique
+
+	Failed  []FailedStep `json:"failed"`
+	Stopped string       `json:"stopped,omitempty"` // why it ended early, beyond the steps that failed
+	Notes   []string     `json:"notes,omitempty"`   // what it rests on or leaves out
+	Counts  ReviewCounts `json:"counts"`
 }
 
-// review takes each batch through its angles, and judges it as it finishes.
-func (r *run) review(ctx context.Context, p *pass, works []work, rejudge bool) error {
-	w := &sweep{run: r, pass: p, bench: r.newBench(p, rejudge)}
-	if err := r.store.View(func(s *state.State) { w.lints = lintsByFile(s) }); err != nil {
+// A FailedStep is a part of a review that was not done.
+type FailedStep struct {
+	Step     string `json:"step"`
+	TimedOut bool   `json:"timed_out"`
+	Reason   string `json:"reason"`
+}
+
+// ReviewCounts are the figures of a review.
+type ReviewCounts struct {
+	Reports     int `json:"reports"`
+	Duplicates  int `json:"duplicates"` // reports of a bug that another had reported
+	Judged      int `json:"judged"`
+	Confirmed   int `json:"confirmed"`
+	Refuted     int `json:"refuted"`
+	Preexisting int `json:"preexisting"` // real, but older than the change
+	Unsure      int `json:"unsure"`
+	OverBudget  int `json:"over_budget"`
+	Sessions    int `json:"sessions"`
+}
+
+// Review reviews the scope once by a recipe. It changes no code and earns no coverage,
+// and its findings go into the state. Result.Verdict is NOT_CLEAN if a blocker is confirmed and
+// otherwise INCOMPLETE, never ALL_CLEAN. Result.Passed says that no blocker is
+// confirmed, no step failed, and the budget left no S2 or S3 finding unjudged.
+func Review(ctx context.Context, o Options, name Recipe) (*Result, error) {
+	name = cmp.Or(name, RecipeLite)
+	spec, ok := recipe.Specs[string(name)]
+	if !ok {
+		return nil, fault.Causef("there is no recipe %q", name).Remedyf("Use lite, deep, referee or collab.")
+	}
+	o.PatchOnly, o.Verify, o.Jobs = false, "", cmp.Or(o.Jobs, recipe.FirstWave)
+	q := &review{spec: spec, report: ReviewReport{Recipe: name}}
+	cmd := command{
+		name: CommandReview, verify: VerifyReferee, readOnly: "a review only reads", neverClean: true, freshScope: true, showsGates: true,
+		plan: q.plan, stages: q.stages, finish: q.finish,
+	}
+	if spec.Votes {
+		cmd.verify = VerifyVote
+	}
+	result, err := execute(ctx, o, cmd)
+	if o.DryRun && err == nil {
+		result.Verdict, result.Passed = state.Incomplete, false // whatever an earlier run has earned
+	}
+	return result, err
+}
+
+// A review is one call of [Review].
+type review struct {
+	spec   recipe.Spec
+	run    *recipe.Run // nil until it has consent
+	done   bool        // the recipe has taken all of its steps
+	report ReviewReport
+}
+
+func (q *review) plan(set *setup, v *scope.View, _ *state.State) (plan, error) {
+	p := plan{Plan: set.outline(v, 1)}
+	p.Recipe = q.report.Recipe
+	switch {
+	case set.unchanged:
+		q.report.Skipped = "nothing differs from the default branch\nName a PATH, or pass --all or --base REV."
+	case len(v.Targets) == 0 && len(v.Selection.TooLarge) == 0:
+		q.report.Skipped = nothingToReview
+	default:
+		p.FindSessions, p.JudgeSessions = q.spec.Finders*len(set.newPlanner(v).Parts()), q.spec.Later
+	}
+	return set.withCap(p), nil
+}
+
+func (q *review) stages(ctx context.Context, r *run, p plan) error {
+	if err := r.askConsent(p.Plan); err != nil || q.report.Skipped != "" {
 		return err
 	}
-	if r.MaxSessions > 0 { // or new batches would use up the cap of every run, and what was found would wait for the last of them
-		leftOver := func(f *state.Finding) bool {
-			return p.counts(f) && !slices.ContainsFunc(works, func(b work) bool { return b.holds(f) })
-		}
-		if err := w.judge(ctx, leftOver); err != nil {
-			return err
-		}
+	q.run = &recipe.Run{Spec: q.spec, Finder: r.newFinder(), Judge: r.newJudge()}
+	if err := r.lint(ctx, r.current().Files()); err != nil {
+		return err
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-
-	var failure error
-	done, active := make(chan error), 0
-	wait := func() {
-		if err := <-done; err != nil && failure == nil {
-			failure = err
-			cancel()
-		}
-		active--
-		w.showGates()
+	if len(r.opts.Agents) == 0 {
+		return stopNoAgent
 	}
-	for i, next := range works {
-		// A batch is begun only if the cap lets it finish, with some room to judge those under way.
-		for active > r.Jobs || active > 0 && r.pool.Room() < next.sessions+judgingPerBatch*active {
-			wait()
-		}
-		if failure != nil || ctx.Err() != nil || r.pool.Stopped() != nil {
-			break
-		}
-		if spent, _ := r.pool.Load(); spent > 0 && active == 0 && r.pool.Room() < next.sessions {
-			r.unfinished = session.CapReached(spent + r.pool.Room()).Error()
-			break
-		}
-		finish := w.begin(ctx, next, i)
-		active++
-		go func() { done <- finish() }()
-	}
-	for active > 0 {
-		wait()
-	}
-	r.expect(-1 << 30)
-	if failure != nil {
-		return failure
-	}
-	err := cmp.Or(w.judge(ctx, p.counts), ctx.Err())
-	if w.nextGates = (time.Time{}); err == nil {
-		w.showGates()
-	}
+	err := q.run.Do(ctx)
+	q.done = err == nil && r.pool.Stopped() == nil
 	return err
 }
 
-// atCap reports whether it was the cap on sessions that ended the review.
-func (r *run) atCap() bool {
-	reached, stop := session.CapReached(r.pool.MaxSessions).Error(), r.pool.Stopped()
-	return r.unfinished == reached || stop != nil && stop.Error() == reached
-}
-
-func (r *run) newBench(p *pass, rejudge bool) *judge.Judge {
-	return &judge.Judge{
-		Pool: r.pool, Store: r.store, Intake: p.intake(), Conventions: p.conventions(),
-		Change: p.change(), Rejudge: rejudge, Vote: r.Verify == VerifyVote, Report: r.finding,
+// finish turns the state into the review's own report and verdict.
+func (q *review) finish(r *run, result *Result) {
+	to := &q.report
+	result.Review, result.Verdict, to.Stopped = to, state.Incomplete, result.Gates.Unfinished
+	if q.run == nil {
+		result.Passed = to.Skipped != "" && (r.unchanged || r.opts.AllowEmpty)
+		return
 	}
-}
-
-func (w *sweep) judge(ctx context.Context, chosen func(*state.Finding) bool) error {
-	if w.Shard.Of > 0 {
-		return nil // a judge must wait for the reports of all shards
+	from := q.run.Report(result.State)
+	from.Counts.Sessions = result.Spend.Sessions
+	to.Findings, to.Unjudged, to.Notes, to.Counts = from.Findings, from.Unjudged, from.Notes, ReviewCounts(from.Counts)
+	to.Summary, to.Plan, to.Critique, to.Reason = from.Summary, from.Plan, from.Critique, from.Reason
+	for _, step := range from.Failed {
+		to.Failed = append(to.Failed, FailedStep(step))
 	}
-	if among := chosen; w.only != nil {
-		chosen = func(f *state.Finding) bool { return among(f) && w.only(f) }
+	if len(to.Failed) > 0 && q.done {
+		to.Stopped = "" // it would only repeat them
 	}
-	if err := w.bench.Match(ctx, chosen); err != nil || w.Verify == VerifyNone {
-		return err
+	if from.Blocked {
+		result.Verdict = state.NotClean
 	}
-	return w.bench.Run(ctx, chosen)
-}
-
-// begin queues the find sessions of a batch, and returns the function that sees it to its end.
-func (w *sweep) begin(ctx context.Context, b work, rank int) (finish func() error) {
-	fit := w.pass.fit(b.Batch)
-	wait := w.queue(ctx, b, fit, w.pass.dueOn(b.Batch, fit), rank)
-	w.expect(-b.sessions)
-	return func() error {
-		for {
-			errs := wait()
-			if err := session.FirstFatal(errs); err != nil {
-				return err
-			}
-			if cmp.Or(errs...) != nil {
-				break
-			}
-			var more []angles.Angle
-			if err := w.store.View(func(s *state.State) { more = w.pass.further(s, b, fit) }); err != nil {
-				return err
-			}
-			if len(more) == 0 {
-				break
-			}
-			wait = w.queue(ctx, b, fit, more, rank)
-		}
-		return w.judge(ctx, func(f *state.Finding) bool { return w.pass.counts(f) && b.holds(f) })
-	}
-}
-
-func (b work) holds(f *state.Finding) bool {
-	return touches(f, func(file string) bool {
-		for _, n := range b.Pending {
-			if n.Path == file {
-				return true
-			}
-		}
-		return false
-	})
-}
-
-func (w *sweep) queue(ctx context.Context, b work, fit angles.Fit, due []angles.Angle, rank int) (wait func() []error) {
-	var its []iteration
-	err := w.store.View(func(s *state.State) { its = w.pass.unseen(s, b.Batch, due) })
-	if err == nil && len(its) == 0 { // nothing to ask, but what is stored says otherwise
-		err = w.store.Update(func(s *state.State) { w.pass.conclude(s, b, fit) })
-	}
-	if err != nil {
-		return func() []error { return []error{err} }
-	}
-	jobs, names := make([]session.Job, len(its)), make([]string, len(its))
-	for i, it := range its {
-		names[i] = it.angle.Name
-		jobs[i] = w.find(w.pass, finder{iteration: it, rank: rank, lints: lintsFor(w.lints, it.page), credit: func(s *state.State) {
-			for _, piece := range it.page {
-				w.pass.ledger.Credit(s, piece.Pending, it.angle.Name, piece.Range, piece.Total)
-			}
-			w.pass.conclude(s, b, fit)
-		}})
-	}
-	if len(names) > 0 {
-		w.emit(Event{Kind: Queued, Angles: names})
-	}
-	return w.pool.Start(ctx, jobs...)
+	result.Passed = !from.Blocked && !from.Waiting && len(to.Failed) == 0 && to.Stopped == ""
 }

@@ -3,41 +3,18 @@ package bugbot
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"sync/atomic"
-	"time"
+	"slices"
 
-	"github.com/bugbot/bugbot/internal/agent/prompt"
+	"github.com/bugbot/bugbot/internal/agent/session"
 	"github.com/bugbot/bugbot/internal/base/text"
-	"github.com/bugbot/bugbot/internal/repo/patch"
+	"github.com/bugbot/bugbot/internal/stage/fix"
+	"github.com/bugbot/bugbot/internal/stage/scope"
+	"github.com/bugbot/bugbot/internal/stage/verdict"
 	"github.com/bugbot/bugbot/state"
 )
 
-const (
-	firstBackoff     = time.Second
-	throttlePatience = 10 * time.Minute
-
-	runUnderWay = "a run is under way, or was cut off"
-)
-
-// A run is a project whose state is locked, with the means to hold sessions.
-type run struct {
-	*project
-	*reporter
-	store  *state.Store
-	unlock func()
-	pass   atomic.Pointer[pass] // the code that the state is synced with
-
-	shelf *patch.Store
-	repairs
-
-	only       func(*state.Finding) bool // if not nil, the findings that may be matched and judged
-	testAnyway bool                      // the tests do not wait for the other gates
-
-	unfinished string        // why the run did less than it was asked to
-	succeeded  bool          // for a command that gives no verdict
-	conclude   func(*Result) // if not nil, has the last word on the result
-}
+// fixRounds is how often a run fixes and rechecks.
+const fixRounds = 3
 
 // Run reviews the scope, fixes its blockers and rechecks the fixes, until the verdict is known
 // or a cap is reached. It saves what it learns as it goes, and another Run resumes where this one stopped.
@@ -46,42 +23,30 @@ type run struct {
 // means that the options, the settings or the state cannot be used, or that ctx
 // ended; in the last case there is a Result too, if the run had begun.
 func Run(ctx context.Context, o Options) (*Result, error) {
-	p, err := openProject(ctx, o)
-	if err != nil {
-		return nil, err
+	o.PatchOnly = false
+	if o.Shard.Of > 0 {
+		return execute(ctx, o, shardCommand(o.Shard))
 	}
-	defer p.repo.Close()
-	p.command, p.PatchOnly = CommandRun, false
-	if p.DryRun {
-		return p.dryRun(ctx)
-	}
-	if p.Shard.Of > 0 {
-		return p.hold(ctx, (*run).shard)
-	}
-	return p.hold(ctx, (*run).loop)
+	return execute(ctx, o, runCommand())
 }
 
-// hold locks the state, does some stages, and gives the verdict.
-func (p *project) hold(ctx context.Context, stages func(*run, context.Context) error) (*Result, error) {
-	r, err := p.begin(ctx)
-	if err != nil {
-		return nil, err
+func runCommand() command {
+	return command{
+		name: CommandRun, setsTerms: true, showsGates: true,
+		plan:   func(set *setup, v *scope.View, s *state.State) (plan, error) { return set.planRound(v, s, 1), nil },
+		stages: loop,
+		finish: func(r *run, result *Result) { result.Passed = passed(result.Gates, r.allowsEmpty()) },
 	}
-	defer r.unlock()
-	defer r.pool.Close()
-	defer r.closeShop()
-	return r.end(ctx, stages(r, ctx))
 }
 
-func (r *run) loop(ctx context.Context) error {
-	for round := 1; ; round++ {
-		if err := cmp.Or(r.round(ctx, round), ctx.Err()); err != nil {
+// loop reviews and fixes until no fix changes the code, and then runs the tests.
+func loop(ctx context.Context, r *run, p plan) error {
+	r.fixer.OnlyBlockers = true
+	for {
+		if err := r.thenCatchUp(ctx, round(ctx, r, p)); err != nil {
 			return err
 		}
-		if err := r.catchUp(ctx); err != nil {
-			return err
-		}
-		if round > fixRounds {
+		if p.Round > fixRounds {
 			break
 		}
 		fixed, err := r.fixBlockers(ctx)
@@ -91,115 +56,64 @@ func (r *run) loop(ctx context.Context) error {
 		if !fixed {
 			break
 		}
+		if err := r.store.View(func(s *state.State) { p = r.planRound(r.current(), s, p.Round+1) }); err != nil {
+			return err
+		}
+		if r.opts.MaxSessions == 0 {
+			r.pool.Allow(p.FindSessions + p.JudgeSessions)
+		}
+		r.announce(r.current(), p.Plan)
 	}
-	if r.unfinished != "" {
-		return nil
-	}
-	return r.test(ctx)
+	return verdict.RunTests(ctx, r.testConfig())
 }
 
-// catchUp looks at the code again: time has passed, and both a fix and a verdict are for the code as it is now.
-func (r *run) catchUp(ctx context.Context) error {
+// round lints, finds and judges on the current view.
+func round(ctx context.Context, r *run, p plan) error {
+	v := r.current()
+	refused := r.askConsent(p.Plan)
+	if err := r.lint(ctx, v.Files()); err != nil || refused != nil {
+		return cmp.Or(err, refused)
+	}
+	if len(r.opts.Agents) > 0 {
+		return r.findAndJudge(ctx, p)
+	}
+	var waiting []string
+	if err := r.store.View(func(s *state.State) { waiting = verdict.FindingsGate(v.InScope(s)).ForJudge }); err != nil {
+		return err
+	}
+	if len(p.batches)+len(waiting) > 0 {
+		return stopNoAgent
+	}
+	return ctx.Err()
+}
+
+// thenCatchUp looks at the code again after a stage that ended so: time has passed, and both
+// a fix and a verdict are for the code as it is now.
+func (r *run) thenCatchUp(ctx context.Context, ended error) error {
+	if ended != nil && !session.IsStop(ended) || ctx.Err() != nil {
+		return cmp.Or(ctx.Err(), ended)
+	}
 	before := r.current()
-	after, err := r.relook(ctx)
+	after, err := r.refresh(ctx)
 	if err != nil {
 		return err
 	}
-	if changed := after.tree.Differences(before.tree.Snapshot); len(changed) > 0 {
-		r.notef("changed during the run: %s", text.List(changed, 3))
+	if changed := after.Tree.Differences(before.Snapshot); len(changed) > 0 {
+		r.reporter.notef("changed during the run: %s", text.List(changed, 3))
 	}
-	return nil
+	return ended
 }
 
-// round plans, lints, finds and judges on the current pass.
-func (r *run) round(ctx context.Context, number int) error {
-	p := r.current()
-	var plan Plan
-	var works []work
-	if err := r.store.View(func(s *state.State) { plan, works = p.plan(s, number) }); err != nil {
-		return err
+// fixBlockers fixes what stands in the way of ALL_CLEAN, and reports whether that changed the code.
+func (r *run) fixBlockers(ctx context.Context) (changed bool, err error) {
+	if r.cannotFix() != "" || r.pool.Stopped() != nil {
+		return false, nil
 	}
-	if number == 1 {
-		r.pool.Allow(plan.MaxSessions)
-	} else if r.MaxSessions == 0 {
-		r.pool.Allow(plan.FindSessions + plan.JudgeSessions)
+	var ids []string
+	if err := r.store.View(func(s *state.State) { ids = blockers(r.current(), s) }); err != nil || len(ids) == 0 {
+		return false, err
 	}
-	r.announce(p, plan)
-	agreed := r.agreed(plan)
-
-	broken, err := r.lint(ctx, p, p.files())
-	switch {
-	case err != nil:
-		return err
-	case len(broken) > 0:
-		r.unfinished = doesNotCompile(broken)
-		return nil
-	case r.unfinished != "":
-		return nil
-	case !agreed:
-		r.unfinished = needsConsent(plan)
-		return nil
-	case len(r.Agents) == 0:
-		return r.withoutAgent(p, len(works))
-	}
-	return r.carryOut(ctx, p, plan, works)
-}
-
-// carryOut holds the sessions of a plan.
-func (r *run) carryOut(ctx context.Context, p *pass, plan Plan, works []work) error {
-	if err := r.repo.Keep(p.versions(works)...); err != nil {
-		return err
-	}
-	if len(works) > 0 || plan.ToJudge > 0 {
-		r.emit(Event{Kind: StageBegan, Stage: StageReview})
-	}
-	r.expect(plan.FindSessions)
-	return r.review(ctx, p, works, r.Rejudge && plan.Round == 1)
-}
-
-// agreed reports whether a plan is small, capped by the user, or confirmed.
-func (r *run) agreed(plan Plan) bool {
-	return plan.FindSessions <= ConfirmAbove || r.MaxSessions > 0 || len(r.Agents) == 0 || r.Confirm != nil && r.Confirm(plan)
-}
-
-func needsConsent(plan Plan) string {
-	return fmt.Sprintf("%s need your consent, and none was started\nPass --max-sessions N to run whole batches up to N sessions, or name a smaller scope.",
-		text.Count(plan.FindSessions, "find session"))
-}
-
-func (r *run) withoutAgent(p *pass, batches int) error {
-	return r.store.View(func(s *state.State) {
-		if batches > 0 || len(p.findingsGate(p.inScope(s)).ForJudge) > 0 {
-			r.unfinished = noAgent
-		}
-	})
-}
-
-// versions returns the file versions that later edits will be compared with.
-func (p *pass) versions(works []work) (versions []string) {
-	for _, w := range works {
-		for _, n := range w.Pending {
-			versions = append(versions, n.Version)
-		}
-	}
-	return versions
-}
-
-func (r *reporter) announce(p *pass, plan Plan) {
-	r.emit(Event{Kind: Planned, Plan: &plan})
-	for _, c := range p.conventions() {
-		if c.Cut && plan.Round == 1 && plan.FindSessions > 0 {
-			r.notef("only the first %d KB of %s are quoted to the agent", prompt.MaxConvention>>10, c.Path)
-		}
-	}
-}
-
-func (p *project) dryRun(ctx context.Context) (*Result, error) {
-	s, ps, err := p.inspect(ctx, false)
-	if err != nil {
-		return nil, err
-	}
-	plan, _ := ps.plan(s, 1)
-	(&reporter{events: p.Events}).announce(ps, plan)
-	return ps.result(s), nil
+	before := len(r.fixer.Results())
+	err = r.thenCatchUp(ctx, r.fixer.Fix(ctx, ids))
+	return slices.ContainsFunc(r.fixer.Results()[before:], func(f fix.Result) bool { return f.Applied }), err
 }

@@ -57,7 +57,7 @@ type WatchStatus struct {
 }
 
 // Watch follows the working tree until ctx ends, and then returns nil. On a save it moves the findings and
-// lints; after a quiet period it rechecks and judges what changed. It edits no file but the state, and holds
+// lints; after a quiet period it rechecks and judges what changed. It edits no file but the state, and has
 // the run lock only while it lints, reviews or tests.
 //
 // It emits [Watching] whenever its status, the findings or the gates change, the first time with a Result.
@@ -73,12 +73,11 @@ func Watch(ctx context.Context, o Options, w WatchOptions) error {
 	}
 	w.QuietPeriod, w.SessionsPerHour = cmp.Or(w.QuietPeriod, DefaultQuietPeriod), cmp.Or(w.SessionsPerHour, DefaultSessionsPerHour)
 	o.NoFix, o.PatchOnly, o.Angles, o.Exhaustive, o.Rejudge = true, false, nil, false, false
-	p, err := openProject(ctx, o)
+	p, err := openProject(ctx, o, command{name: CommandWatch, leavesScope: true})
 	if err != nil {
 		return err
 	}
 	defer p.repo.Close()
-	p.command = CommandWatch
 	return newWatcher(ctx, p, w).watch(ctx)
 }
 
@@ -87,13 +86,13 @@ func Watch(ctx context.Context, o Options, w WatchOptions) error {
 type watcher struct {
 	WatchOptions
 	*reporter
-	origin *project // as opened; each full look settles a copy
-	memory *memory
-	budget *budget
-	stir   chan struct{} // a job has changed the state or the budget
+	origin  *project // as opened; each full look settles it anew
+	cache   *stateCache
+	budget  *budget
+	changed chan struct{} // a job has changed the state or the budget
 
-	sight
-	agenda
+	treeState
+	queue
 
 	status WatchStatus
 	shown  [32]byte // the digest of the last result
@@ -102,15 +101,15 @@ type watcher struct {
 func newWatcher(ctx context.Context, p *project, o WatchOptions) *watcher {
 	var mu sync.Mutex // a job has a reporter of its own
 	return &watcher{
-		WatchOptions: o, origin: p, memory: newMemory(p.statePath),
-		budget: &budget{limit: o.SessionsPerHour}, stir: make(chan struct{}, 1),
-		sight:  sight{head: fswatch.NewHead(p.repo.Root), layout: fswatch.NewLayout(ctx, p.repo)},
-		agenda: agenda{touched: map[string]bool{}, due: o.Full, ended: make(chan outcome)},
+		WatchOptions: o, origin: p, cache: newStateCache(p.statePath),
+		budget: &budget{limit: o.SessionsPerHour}, changed: make(chan struct{}, 1),
+		treeState: treeState{head: fswatch.NewHead(p.repo.Root), layout: fswatch.NewLayout(ctx, p.repo)},
+		queue:     queue{touched: map[string]bool{}, due: o.Full, ended: make(chan outcome)},
 		reporter: &reporter{events: func(e Event) {
 			mu.Lock()
 			defer mu.Unlock()
-			if p.Events != nil {
-				p.Events(e)
+			if p.opts.Events != nil {
+				p.opts.Events(e)
 			}
 		}},
 	}
@@ -138,11 +137,11 @@ func (w *watcher) watch(ctx context.Context) error {
 				<-w.ended
 			}
 			return nil
-		case <-w.heard():
-			w.hear(ctx, w.files.Take())
+		case <-w.fileEvents():
+			w.onEvents(ctx, w.files.Take())
 		case <-w.poll:
-			w.hear(ctx, fswatch.Changes{Unknown: true})
-		case <-w.stir:
+			w.onEvents(ctx, fswatch.Changes{Unknown: true})
+		case <-w.changed:
 			w.show()
 		case out := <-w.ended:
 			w.finish(out)

@@ -34,7 +34,8 @@ func (s *State) Find(ref string) (*Finding, error) {
 			fits = append(fits, key)
 		}
 	}
-	switch slices.Sort(fits); len(fits) {
+	slices.Sort(fits)
+	switch len(fits) {
 	case 0:
 		return nil, fault.Causef("no finding has the id or address %q", ref).
 			Remedyf("List them with `bugbot state`. An address moves with the code; an id does not.")

@@ -48,7 +48,8 @@ func (f *Finding) Clone() *Finding {
 		c.Decisions[i].RestsOn, c.Decisions[i].Removed = slices.Clone(d.RestsOn), slices.Clone(d.Removed)
 	}
 	for i, a := range c.Attempts {
-		if c.Attempts[i].Code = slices.Clone(a.Code); a.Test != nil {
+		c.Attempts[i].Code = slices.Clone(a.Code)
+		if a.Test != nil {
 			c.Attempts[i].Test = new(*a.Test)
 			c.Attempts[i].Test.Files = slices.Clone(a.Test.Files)
 		}

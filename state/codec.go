@@ -15,7 +15,7 @@ import (
 	"github.com/tidwall/pretty"
 
 	"github.com/bugbot/bugbot/internal/base/fault"
-	"github.com/bugbot/bugbot/internal/repo/source"
+	"github.com/bugbot/bugbot/internal/base/text"
 )
 
 // MaxSize is the size in bytes of the largest state file that is read or written.
@@ -65,9 +65,7 @@ func Decode(name string, data []byte) (*State, error) {
 	if len(data) > MaxSize {
 		return nil, tooLarge(name)
 	}
-	if len(data) == 0 || data[0] != '{' {
-		data = source.Normalize(data)
-	}
+	data = text.Decode(data)
 	s := &State{}
 	err := json.Unmarshal(data, s)
 	if err == nil {
@@ -75,6 +73,7 @@ func Decode(name string, data []byte) (*State, error) {
 	}
 	if err == nil && s.Version <= Version {
 		s.index()
+		s.Gates.addKinds()
 		return s, nil
 	}
 	switch version := gjson.GetBytes(data, "version").Int(); {
@@ -85,9 +84,22 @@ func Decode(name string, data []byte) (*State, error) {
 		return nil, fault.Causef("%s is format version %d, from a newer bugbot; this one reads up to version %d", name, version, Version).
 			Remedyf("Upgrade bugbot, or use another file with --state.")
 	case len(bytes.TrimSpace(data)) == 0:
-		return nil, fmt.Errorf("%s is damaged: it is empty\n%s", name, startAfresh)
+		return nil, fault.Causef("%s is damaged: it is empty", name).Remedyf(startAfresh)
 	}
-	return nil, fmt.Errorf("%s is damaged: %s\n%s", name, explain(err, data), startAfresh)
+	return nil, fault.Causef("%s is damaged: %s", name, explain(err, data)).Remedyf(startAfresh)
+}
+
+// addKinds types what the first release stored only in words, which are therefore fixed here.
+func (g *Gates) addKinds() {
+	if g.ScopeKind != "" {
+		return
+	}
+	if g.Scope == "everything" {
+		g.ScopeKind = ScopeEverything
+	}
+	if g.Unfinished == "a run is under way, or was cut off" {
+		g.Stop = StopUnderWay
+	}
 }
 
 // explain says where a file stops making sense, without the names of Go types.

@@ -12,18 +12,50 @@ const (
 	Incomplete Verdict = "INCOMPLETE" // nothing is known to be wrong, but not everything has been done
 )
 
+// A ScopeKind says how much of the code a scope is.
+type ScopeKind string
+
+// The kinds of scope.
+const (
+	ScopeEverything ScopeKind = "everything"
+	ScopePaths      ScopeKind = "paths" // some files, whole
+	ScopeChange     ScopeKind = "change"
+)
+
+// A StopKind says why a command did less than it was asked to. Later releases may add kinds.
+type StopKind string
+
+// The kinds of stop.
+const (
+	StopUnderWay       StopKind = "under-way" // a run is at work, or was cut off
+	StopInterrupted    StopKind = "interrupted"
+	StopTimeLimit      StopKind = "time-limit"
+	StopSessionCap     StopKind = "session-cap"
+	StopCostCap        StopKind = "cost-cap"
+	StopNoAgent        StopKind = "no-agent"
+	StopAgentFailed    StopKind = "agent-failed"
+	StopNeedsConsent   StopKind = "needs-consent"
+	StopDoesNotCompile StopKind = "does-not-compile"
+	StopSetupFailed    StopKind = "setup-failed"  // the tests cannot be run
+	StopFilesChanged   StopKind = "files-changed" // while the tests ran
+	StopEmptyScope     StopKind = "empty-scope"
+	StopError          StopKind = "error"
+)
+
 // Gates is how one scope of one tree stands against the four conditions of ALL_CLEAN.
 // The zero value is INCOMPLETE.
 type Gates struct {
-	Scope string `json:"scope"`
-	Files int    `json:"files"` // to be reviewed in the scope
+	Scope     string    `json:"scope"` // in words
+	ScopeKind ScopeKind `json:"scope_kind,omitzero"`
+	Files     int       `json:"files"` // to be reviewed in the scope
 
 	Findings FindingsGate `json:"findings"`
 	Triggers TriggersGate `json:"triggers"`
 	Angles   AnglesGate   `json:"angles"`
 	Tests    TestsGate    `json:"tests"`
 
-	Unfinished string   `json:"unfinished,omitzero"` // why work that was asked for is not done
+	Stop       StopKind `json:"stop,omitzero"`       // why work that was asked for is not done
+	Unfinished string   `json:"unfinished,omitzero"` // the same in words, with the remedy
 	Notes      []string `json:"notes,omitempty"`     // what the verdict rests on or leaves out; they belong on its line
 	Extra      Extra    `json:",embed"`
 }
@@ -98,6 +130,7 @@ func (g *Gates) Verdict() Verdict {
 }
 
 // SetGates stores gates together with their verdict. The unknown members of the old ones stay.
+// It is for bugbot's own use: a verdict that is set by hand lasts until the next command works it out.
 func (s *State) SetGates(g Gates) {
 	old := &s.Gates
 	g.Extra, g.Findings.Extra, g.Triggers.Extra = old.Extra, old.Findings.Extra, old.Triggers.Extra

@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/bugbot/bugbot/internal/base/fault"
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/base/userdirs"
 )
 
@@ -33,23 +34,23 @@ func Lock(path string) (unlock func(), err error) {
 		return nil, err
 	}
 	lock := flock.New(name)
-	held, err := lock.TryLock()
+	locked, err := lock.TryLock()
 	// A child that a killed run was just starting shares its lock until the child's program is loaded.
-	for end := time.Now().Add(orphanPatience); !held && err == nil && !holderLives(name) && time.Now().Before(end); {
+	for end := time.Now().Add(orphanPatience); !locked && err == nil && !holderLives(name) && time.Now().Before(end); {
 		time.Sleep(writePoll)
-		held, err = lock.TryLock()
+		locked, err = lock.TryLock()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}
-	if !held {
+	if !locked {
 		holder, _ := os.ReadFile(name + ".holder")
 		return nil, fault.Causef("%s is %w%s", filepath.Base(path), ErrLocked, strings.TrimRight(string(holder), "\n")).
 			Remedyf("Wait for that run to finish, or stop it and run this command again.")
 	}
 	// The note only makes the error above more helpful.
 	_ = os.WriteFile(name+".holder", fmt.Appendf(nil, " (pid %d, since %s)\n", os.Getpid(), time.Now().Format("15:04")), 0o600)
-	sweep(path)
+	removeLeftovers(path)
 	return func() { _ = lock.Unlock() }, nil
 }
 
@@ -67,8 +68,8 @@ func holderLives(name string) bool {
 	return !errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
 }
 
-// sweep removes the temporary files of saves that were cut short.
-func sweep(path string) {
+// removeLeftovers removes the temporary files of saves that were cut short.
+func removeLeftovers(path string) {
 	unlock, err := lockWrites(path)
 	if err != nil {
 		return
@@ -113,8 +114,5 @@ func canonical(path string) string {
 	if abs, err := filepath.Abs(path); err == nil {
 		path = abs
 	}
-	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
-		path = filepath.Join(dir, filepath.Base(path))
-	}
-	return path
+	return paths.ResolveFolder(path)
 }

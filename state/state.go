@@ -4,6 +4,10 @@
 // versions, and test results. All three are tied to content and not to time, so
 // one file serves every branch. [Load] reads it; [Update] and [Store] change it
 // under a lock, with atomic, synced saves.
+//
+// Programs should only read a state, and change it through package bugbot. The rest is for
+// bugbot's own use, and leaves the invariants to its caller: [Store], [Amend], [Lock], [Extra], and
+// the methods Add, Absorb, Readdress, Record, MarkStale, SetGates and Merge.
 package state
 
 import (
@@ -52,7 +56,7 @@ func New() *State {
 	return s
 }
 
-// A Run is the settings and the outcome of a run. A check reads the state by the same settings.
+// A Run is the settings and the outcome of a run. Verify, Strict, Replay and the tests are its terms, which later commands go by.
 type Run struct {
 	Number  int       `json:"number"` // counted from 1
 	Started time.Time `json:"started"`
@@ -66,6 +70,7 @@ type Run struct {
 	Strict  bool      `json:"strict,omitzero"`
 	Replay  bool      `json:"replay,omitzero"`   // the answers were recordings
 	TestKey string    `json:"test_key,omitzero"` // TestRun.Key of a test command given as a flag, or "none"
+	Test    []string  `json:"test,omitempty"`    // those commands, unless they hold a secret or the repository's path
 	Shard   *Shard    `json:"shard,omitzero"`
 	Verdict Verdict   `json:"verdict"`
 	Extra   Extra     `json:",embed"`

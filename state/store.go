@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +16,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/bugbot/bugbot/internal/base/fault"
+	"github.com/bugbot/bugbot/internal/repo/source"
 )
 
 const (
@@ -66,6 +68,7 @@ func Update(path string, change func(*State) error) error {
 
 // Amend is [Update] for a change to one finding, which change returns. Only that
 // finding and the gates are rewritten, so the rest of a committed file stays as it is.
+// If change returns no finding, the whole state is saved.
 func Amend(path string, change func(*State) (*Finding, error)) error {
 	unlock, err := lockWrites(path)
 	if err != nil {
@@ -79,6 +82,9 @@ func Amend(path string, change func(*State) (*Finding, error)) error {
 	f, err := change(s)
 	if err != nil {
 		return err
+	}
+	if f == nil {
+		return s.Save(path)
 	}
 	data, err := read(path)
 	member := "findings." + gjson.Escape(f.key)
@@ -97,7 +103,8 @@ func Amend(path string, change func(*State) (*Finding, error)) error {
 	return write(path, indent(data))
 }
 
-// View calls look with the current state, which it must neither change nor keep.
+// View calls look with the current state, which it must not keep. It may change
+// only what the store's loaded function would, since nothing is saved.
 func (st *Store) View(look func(*State)) error {
 	st.mu.Lock()
 	defer st.mu.Unlock()
@@ -159,7 +166,8 @@ func (st *Store) flush() error {
 		st.timer = nil
 	}
 	start := time.Now()
-	if st.err = st.state.Save(st.path); st.err == nil {
+	st.err = st.state.Save(st.path)
+	if st.err == nil {
 		st.file, _ = os.Stat(st.path) // nil only makes the next call read the file again
 	}
 	st.saved = time.Now()
@@ -194,8 +202,8 @@ func same(a, b fs.FileInfo) bool {
 	return a != nil && os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
 }
 
-// Save replaces the file at path in one step, and syncs it. It takes no lock: to
-// change a file that others may be using, call [Update].
+// Save replaces the file at path in one step, and syncs it, unless it has this text already.
+// It takes no lock: to change a file that others may be using, call [Update].
 func (s *State) Save(path string) error {
 	data, err := s.Encode()
 	if err != nil {
@@ -211,6 +219,9 @@ func write(path string, data []byte) error {
 	mode := fs.FileMode(0o644)
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
+		if info.Size() >= int64(len(data)) && has(path, data) {
+			return nil
+		}
 	}
 	err := os.MkdirAll(filepath.Dir(path), 0o755)
 	if err == nil {
@@ -226,4 +237,10 @@ func write(path string, data []byte) error {
 		_ = dir.Close()
 	}
 	return nil
+}
+
+// has reports whether a file has this text, whatever line ends a checkout gave it.
+func has(path string, data []byte) bool {
+	old, err := read(path)
+	return err == nil && bytes.Equal(source.Normalize(old), data)
 }

@@ -73,7 +73,8 @@ func listAngles(c *cli.Context) error {
 		return render.JSON(c.App.Writer, out)
 	}
 	p := stdout(c)
-	if p.Angles(list); len(o.Angles) > 0 {
+	p.Angles(list)
+	if len(o.Angles) > 0 {
 		p.Line()
 		p.Hang(render.Plain.Of(""), render.Plain.Of(list[0].Prompt))
 	}

@@ -69,7 +69,8 @@ func arrange(commands []*cli.Command, args []string) ([]string, error) {
 		case len(arg) > 1 && arg[0] == '-' && (hasValue || !valued[name]):
 			flags = append(flags, arg)
 		case len(arg) > 1 && arg[0] == '-':
-			if i++; i == len(args) || strings.HasPrefix(args[i], "--") {
+			i++
+			if i == len(args) || strings.HasPrefix(args[i], "--") {
 				return nil, fault.Causef("%s needs a value", arg).Remedyf("If the value starts with dashes, write %s=VALUE.", arg)
 			}
 			flags = append(flags, arg+"="+args[i])
@@ -144,7 +145,7 @@ func unknown(kind, word string, path, known []string) error {
 	if nearest := suggest.Nearest(word, known); nearest != "" {
 		hint = fmt.Sprintf("The nearest is %s. ", nearest)
 	}
-	return fmt.Errorf("`%s` has no %s %q\n%sSee `%[1]s --help`.", name, kind, word, hint)
+	return fault.Causef("`%s` has no %s %q", name, kind, word).Remedyf("%sSee `%s --help`.", hint, name)
 }
 
 // arguments returns a command's arguments, if there are as many as its usage names.

@@ -21,7 +21,7 @@ for bad settings, 3 for any other problem, and otherwise 0.
 Examples:
   bugbot doctor
   bugbot doctor --agent codex --probe`,
-		Flags: flags([]cli.Flag{switchFlag(forAgent, "probe", "hold one tiny session with each agent"), testFlag()}, connectionFlags(), fileFlags()),
+		Flags: flags([]cli.Flag{switchFlag(forAgent, "probe", "run one tiny session with each agent"), testFlag()}, connectionFlags(), fileFlags()),
 		Action: func(c *cli.Context) error {
 			checks := examine(c)
 			if !c.Bool("json") {

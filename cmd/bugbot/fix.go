@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"os"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/service/demo"
 	"github.com/bugbot/bugbot/internal/ui/render"
 )
@@ -34,12 +34,8 @@ func maxFixesFlag() cli.Flag {
 }
 
 func fixFlags() []cli.Flag {
-	return []cli.Flag{
-		switchFlag(forFixing, "patch-only", "print the patch and leave the tree alone"),
-		switchFlag(forScope, "all", "every file"),
-		valueFlag(forScope, "base", "the change from the merge base with `REV` to the working tree"),
-		verifyFlag(), testFlag(),
-	}
+	return append(only(scopeFlags(), "all", "base"),
+		switchFlag(forFixing, "patch-only", "print the patch and leave the tree alone"), verifyFlag(), testFlag())
 }
 
 // noFix reports whether a run is to leave the code alone.
@@ -50,7 +46,7 @@ func noFix(c *cli.Context) (bool, error) {
 	}
 	for _, name := range []string{"no-fix", "ci", "staged", "range", "branch"} {
 		if c.IsSet(name) {
-			return false, errors.New("--" + name + " leaves the code alone, so it cannot go with --fix\nPass only one of them.")
+			return false, fault.Causef("--%s leaves the code alone, so it cannot go with --fix", name).Remedyf("Pass only one of them.")
 		}
 	}
 	return false, nil
@@ -85,12 +81,12 @@ func huntCommand() *cli.Command {
 		Name: "hunt", ArgsUsage: "[PATH...]",
 		Usage: "find one new bug a round, prove it and fix it",
 		Description: `A round ends fixed-and-verified or no-proven-bug, and the hunt goes on; or blocked
-or fixed-verification-incomplete, and it stops. It exits 0 if all rounds were held.
+or fixed-verification-incomplete, and it stops. It exits 0 if all rounds were run.
 
 Examples:
   bugbot hunt
   bugbot hunt --rounds 5 internal/store`,
-		Flags: flags([]cli.Flag{valueFlag(forFixing, "rounds", "hold `N` rounds, from 1 to 25 (default: 1)")}, fixFlags(), agentFlags(), fileFlags()),
+		Flags: flags([]cli.Flag{valueFlag(forFixing, "rounds", "run `N` rounds, from 1 to 25 (default: 1)")}, fixFlags(), agentFlags(), fileFlags()),
 		Action: func(c *cli.Context) error {
 			o, err := agentOptions(c)
 			if err != nil {
@@ -148,7 +144,7 @@ func demoCommand() *cli.Command {
 
 Example:
   bugbot demo`,
-		Flags: flags([]cli.Flag{valueFlag(forAgent, "jobs", "hold `N` sessions at a time (default: 4)")}, outputFlags()),
+		Flags: flags([]cli.Flag{valueFlag(forAgent, "jobs", "run `N` sessions at a time (default: 4)")}, outputFlags()),
 		Action: func(c *cli.Context) error {
 			o, err := options(c)
 			if err == nil {

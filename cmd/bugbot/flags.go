@@ -76,7 +76,7 @@ func connectionFlags() []cli.Flag {
 
 func agentFlags() []cli.Flag {
 	return flags(connectionFlags(), []cli.Flag{
-		valueFlag(forAgent, "jobs", "hold `N` sessions at a time (default: 4)"),
+		valueFlag(forAgent, "jobs", "run `N` sessions at a time (default: 4)"),
 		valueFlag(forAgent, "max-sessions", "stop after `N` sessions (default: the plan plus 100)"),
 		valueFlag(forAgent, "max-cost", "start no session once `DOLLARS` are spent"),
 		valueFlag(forAgent, "timeout", "end a session after `TIME`, such as 90s (default: 15m)"),

@@ -45,6 +45,11 @@ func options(c *cli.Context) (bugbot.Options, error) {
 		StateFile: c.String("state"), ConfigFile: c.String("config"), CI: c.Bool("ci"),
 		Verify: bugbot.Verify(strings.ToLower(c.String("verify"))), Test: c.StringSlice("test"),
 		Strict: c.Bool("strict"), AllowEmpty: c.Bool("allow-empty"),
+		Events: func(e bugbot.Event) { // a command that runs sessions shows more
+			if e.Kind == bugbot.Noted {
+				stderr(c).Textf("bugbot: %s", e.Message)
+			}
+		},
 	}, nil
 }
 
@@ -100,16 +105,16 @@ func withAgents(c *cli.Context, o bugbot.Options, user config.User) (_ bugbot.Op
 
 // roleConfigs returns the roles of the user's settings. An agent named by a flag takes
 // them all, so that no other is asked, or paid, than the one that the user just named.
-func roleConfigs(c *cli.Context, roles map[agent.Role]config.RoleConfig, specs []string, agents []agent.Agent, settings acp.Settings) (map[agent.Role]bugbot.Casting, error) {
+func roleConfigs(c *cli.Context, roles map[agent.Role]config.RoleConfig, specs []string, agents []agent.Agent, settings acp.Settings) (map[agent.Role]bugbot.RoleConfig, error) {
 	made := map[string][]agent.Agent{}
 	if len(specs) == len(agents) {
 		for i, spec := range specs {
 			made[spec] = agents[i : i+1]
 		}
 	}
-	cast := map[agent.Role]bugbot.Casting{}
+	configs := map[agent.Role]bugbot.RoleConfig{}
 	for role, r := range roles {
-		casting := bugbot.Casting{Model: r.Model, Effort: r.Effort}
+		assigned := bugbot.RoleConfig{Model: r.Model, Effort: r.Effort}
 		if _, known := made[r.Agent]; r.Agent != "" && !known && !c.IsSet("agent") {
 			var err error
 			if made[r.Agent], err = newAgents(c, []string{r.Agent}, settings); err != nil {
@@ -117,13 +122,13 @@ func roleConfigs(c *cli.Context, roles map[agent.Role]config.RoleConfig, specs [
 			}
 		}
 		if own := made[r.Agent]; len(own) > 0 {
-			casting.Agent = own[0]
+			assigned.Agent = own[0]
 		} else if r.Agent != "" {
 			continue // its model is named for an agent that this run does not have
 		}
-		cast[role] = casting
+		configs[role] = assigned
 	}
-	return cast, nil
+	return configs, nil
 }
 
 // acpSettings lays the --acp flags over the user's settings.

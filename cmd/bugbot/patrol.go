@@ -63,7 +63,7 @@ func checkoutFlags() []cli.Flag {
 }
 
 func scanBudgetFlag() cli.Flag {
-	return valueFlag(forAgent, "max-sessions", fmt.Sprintf("hold at most `N` sessions a scan (default: %d)", patrol.DefaultSessions))
+	return valueFlag(forAgent, "max-sessions", fmt.Sprintf("run at most `N` sessions a scan (default: %d)", patrol.DefaultSessions))
 }
 
 // patrolTarget lays the command line over the patrol's config file.
@@ -118,14 +118,14 @@ func runPatrol(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	site, err := patrol.Open(c.Context, target)
+	checkout, err := patrol.Open(c.Context, target)
 	if err != nil {
 		return err
 	}
 	if wantsDashboard(c, settings.Scan) {
-		err = patrolOnDashboard(c, site, settings)
+		err = patrolOnDashboard(c, checkout, settings)
 	} else {
-		err = site.Run(c.Context, patrolLog(c, settings))
+		err = checkout.Run(c.Context, patrolLog(c, settings))
 	}
 	if _, failed := errors.AsType[*patrol.Failure](err); failed && c.Err() == nil {
 		stderr(c).Textf("bugbot: %v", err)
@@ -150,20 +150,21 @@ func patrolLog(c *cli.Context, s patrol.Settings) patrol.Settings {
 }
 
 // patrolOnDashboard leaves the outcome of the last good scan on the terminal.
-func patrolOnDashboard(c *cli.Context, site *patrol.Checkout, s patrol.Settings) error {
-	d, ctx := newDashboard(c, site.Options(s.Scan), dashboard.Config{})
+func patrolOnDashboard(c *cli.Context, checkout *patrol.Checkout, s patrol.Settings) error {
+	d, ctx := newDashboard(c, checkout.Options(s.Scan), dashboard.Config{})
 	var last patrol.Status
 	note := ""
-	if !site.Files(s.Publish) {
+	if !checkout.Files(s.Publish) {
 		note = "none are filed, as the remote is not on GitHub"
 	}
 	s.Scan.Events = d.Event
 	s.Changed = func(st patrol.Status) {
-		if d.SetPanel(dashboard.PatrolPanel(st, note)); st.Stage == patrol.Waiting {
+		d.SetPanel(dashboard.PatrolPanel(st, note))
+		if st.Stage == patrol.Waiting {
 			last = st
 		}
 	}
-	err := site.Run(ctx, s)
+	err := checkout.Run(ctx, s)
 	if ctx.Err() != nil {
 		err = c.Err() // none if the person has quit
 	}
@@ -180,49 +181,49 @@ func onCheckout(act func(*cli.Context, *patrol.Checkout, config.Patrol) error) c
 		if err != nil {
 			return err
 		}
-		site, err := patrol.OpenOffline(c.Context, target)
+		checkout, err := patrol.OpenOffline(c.Context, target)
 		if err != nil {
 			return err
 		}
-		return act(c, site, file)
+		return act(c, checkout, file)
 	}
 }
 
-func patrolStatus(c *cli.Context, site *patrol.Checkout, _ config.Patrol) error {
-	status, err := site.Status()
+func patrolStatus(c *cli.Context, checkout *patrol.Checkout, _ config.Patrol) error {
+	status, err := checkout.Status()
 	if err != nil {
 		return err
 	}
 	return render.JSON(c.App.Writer, status)
 }
 
-func patrolReport(c *cli.Context, site *patrol.Checkout, file config.Patrol) error {
-	if err := site.Scanned(); err != nil {
+func patrolReport(c *cli.Context, checkout *patrol.Checkout, file config.Patrol) error {
+	if err := checkout.Scanned(); err != nil {
 		return err
 	}
-	dir, err := site.Code()
+	dir, err := checkout.Code()
 	if err != nil {
 		return err
 	}
-	o := site.Options(bugbot.Options{ConfigFile: file.RepoConfig})
+	o := checkout.Options(bugbot.Options{ConfigFile: file.RepoConfig})
 	o.Dir = dir
 	return reportOn(c, o)
 }
 
-func patrolRetry(c *cli.Context, site *patrol.Checkout, _ config.Patrol) error {
-	failed, err := site.Retry()
+func patrolRetry(c *cli.Context, checkout *patrol.Checkout, _ config.Patrol) error {
+	failed, err := checkout.Retry()
 	if err != nil {
 		return err
 	}
-	status, err := site.Status()
+	status, err := checkout.Status()
 	switch {
 	case err != nil:
 	case !failed:
-		stdout(c).Textf("No scan of %s has failed, so there is nothing to retry.", site.Branch)
+		stdout(c).Textf("No scan of %s has failed, so there is nothing to retry.", checkout.Branch)
 	case status.Running:
-		stdout(c).Textf("%s has its attempts again, and the patrol goes on.", site.Branch)
+		stdout(c).Textf("%s has its attempts again, and the patrol goes on.", checkout.Branch)
 	default:
-		stdout(c).Textf("%s has its attempts again. Run `bugbot patrol` to scan it.", site.Branch)
+		stdout(c).Textf("%s has its attempts again. Run `bugbot patrol` to scan it.", checkout.Branch)
 	}
 	return err
 }

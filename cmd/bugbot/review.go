@@ -14,7 +14,7 @@ func reviewCommand() *cli.Command {
 		Name: "review", ArgsUsage: "[PATH...]",
 		Usage: "take one quick, read-only look, by a recipe",
 		Description: `It edits nothing and never says ALL_CLEAN. It exits 1 for a confirmed blocker,
-3 if a step failed or a possible blocker went unjudged, and otherwise 0. It holds
+3 if a step failed or a possible blocker went unjudged, and otherwise 0. It runs
 5 sessions at a time unless --jobs says otherwise.
 
   lite     five finders at once, then a vote on each finding

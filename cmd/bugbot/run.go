@@ -38,7 +38,11 @@ Examples:
 				return err
 			}
 			o.Scope.Paths = c.Args().Slice()
-			return runAndRender(c, o, bugbot.Run)
+			err = runAndRender(c, o, bugbot.Run)
+			if err == nil && !o.DryRun {
+				adviseStaging(c, o)
+			}
+			return err
 		},
 	}
 }
@@ -48,7 +52,7 @@ func stderr(c *cli.Context) *render.Printer {
 	return render.NewPrinter(c.App.ErrWriter, c.Bool("plain"))
 }
 
-// runAndRender runs a command that holds sessions, shows its events, and returns its exit status.
+// runAndRender runs a command that runs sessions, shows its events, and returns its exit status.
 func runAndRender(c *cli.Context, o bugbot.Options, command func(context.Context, bugbot.Options) (*bugbot.Result, error)) error {
 	log := &render.Log{Out: stdout(c), Progress: stderr(c)}
 	if o.PatchOnly {
@@ -128,6 +132,9 @@ Examples:
 			}
 			if err != nil {
 				return err
+			}
+			if !result.Passed {
+				adviseStaging(c, o)
 			}
 			return verdict(result)
 		},

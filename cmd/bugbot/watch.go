@@ -45,7 +45,8 @@ Examples:
 				return err
 			}
 			log := &render.WatchLog{Log: render.Log{Out: stdout(c), Progress: stderr(c)}, Problems: c.Bool("plain"), Dir: dir}
-			if o.Events = log.Event; c.Bool("json") {
+			o.Events = log.Event
+			if c.Bool("json") {
 				o.Events = func(e bugbot.Event) { _ = render.JSON(c.App.Writer, e) } // the state still has it all
 			}
 			ctx, quit := context.WithCancel(c.Context)
@@ -67,7 +68,7 @@ func watchFlags() []cli.Flag {
 		return slices.Contains(unused, f.Names()[0])
 	})
 	return append(shared,
-		valueFlag(forAgent, "max-sessions", "hold at most `N` sessions an hour (default: 30)"),
+		valueFlag(forAgent, "max-sessions", "run at most `N` sessions an hour (default: 30)"),
 		valueFlag(forReview, "quiet-period", "start sessions after `TIME` without a save (default: 5s)"),
 		switchFlag(forReview, "full", "do a full review and run the tests, not only a recheck"),
 		switchFlag(forFiles, "poll", "look for changes every second, as a network file system needs"),

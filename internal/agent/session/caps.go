@@ -32,10 +32,11 @@ func (p *Pool) Room() int {
 
 // CapReached returns the stop for a cap of so many sessions.
 func CapReached(sessions int) *Stop {
-	return &Stop{fmt.Sprintf("the session cap (%d) was reached\nRun again to go on from here, or raise --max-sessions.", sessions)}
+	return NewStop(state.StopSessionCap, fmt.Sprintf("the session cap (%d) was reached", sessions),
+		"Run again to go on from here, or raise --max-sessions.")
 }
 
-// admit counts a session against the caps, and returns how much it may cost. Call dismiss when it has ended.
+// admit counts a session against the caps, and returns how much it may cost. Call release when it has ended.
 func (p *Pool) admit() (budget float64, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -50,7 +51,7 @@ func (p *Pool) admit() (budget float64, err error) {
 	return max(0, p.MaxCost-p.spend.Cost), nil
 }
 
-// mayBeSpent reports whether the running sessions could use up the cost cap, going by the dearest
+// mayBeSpent reports whether the running sessions could use up the cost cap, going by the costliest
 // so far. Waiting for them keeps a run from passing the cap by a session for each of its jobs.
 func (p *Pool) mayBeSpent() bool {
 	unpriced := p.maxCost == 0 && p.spend.Sessions == p.spend.Failed
@@ -65,7 +66,8 @@ func (p *Pool) refusal() error {
 	case p.started >= p.MaxSessions:
 		return p.haltLocked(CapReached(p.MaxSessions))
 	case p.MaxCost > 0 && p.spend.Cost >= p.MaxCost:
-		return p.haltLocked(&Stop{fmt.Sprintf("the cost cap ($%.2f) was reached\nRun again to go on from here, or raise --max-cost.", p.MaxCost)})
+		return p.haltLocked(NewStop(state.StopCostCap, fmt.Sprintf("the cost cap ($%.2f) was reached", p.MaxCost),
+			"Run again to go on from here, or raise --max-cost."))
 	}
 	return nil
 }
@@ -90,7 +92,8 @@ func (p *Pool) charge(r state.Session) {
 func (p *Pool) release(worked bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.running--; !worked {
+	p.running--
+	if !worked {
 		p.started--
 	}
 	p.sessionEnded.Broadcast()

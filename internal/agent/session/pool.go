@@ -1,4 +1,4 @@
-// Package session holds agent sessions: in parallel, within the caps, each in its own copy of the code.
+// Package session runs agent sessions: in parallel, within the caps, each in its own copy of the code.
 //
 // It owns what every stage has in common: the retry, the back-off, the choice
 // among agents, the transcript, and the one save that stores a session together
@@ -21,15 +21,10 @@ import (
 // ErrNothingToAsk is returned by Job.Ask to drop a job that has become pointless while it waited.
 var ErrNothingToAsk = errors.New("nothing left to ask")
 
-// A Stop is why a pool starts no more sessions.
-type Stop struct{ Reason string }
-
-func (s *Stop) Error() string { return s.Reason }
-
 // A Failure is a job that failed on each of its tries. The pool goes on with others.
 type Failure struct {
 	Err   error
-	Agent string // that held the last try
+	Agent string // that ran the last try
 }
 
 func (f *Failure) Error() string { return f.Err.Error() }
@@ -202,12 +197,6 @@ func (p *Pool) haltLocked(err error) error {
 		p.stop = err
 	}
 	return p.stop
-}
-
-// IsStop reports whether err is a [*Stop].
-func IsStop(err error) bool {
-	_, ok := errors.AsType[*Stop](err)
-	return ok
 }
 
 // IsFailure reports whether err is a [*Failure].

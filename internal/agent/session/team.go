@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/state"
 )
 
 const (
@@ -83,9 +84,9 @@ func (t *team) pick(role agent.Role, avoid string) (*member, time.Time, error) {
 	}
 	if best == nil {
 		if len(gone) == 0 {
-			return nil, now, &Stop{fmt.Sprintf("no agent can take the role %q\nAdd one with --agent.", role)}
+			return nil, now, NewStop(state.StopNoAgent, fmt.Sprintf("no agent can take the role %q", role), "Add one with --agent.")
 		}
-		return nil, now, &Stop{errors.Join(gone...).Error()}
+		return nil, now, &Stop{state.StopAgentFailed, errors.Join(gone...)}
 	}
 	best.account.turns++
 	return best, best.account.notBefore, nil

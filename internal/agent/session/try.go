@@ -22,7 +22,7 @@ import (
 // errAgain means that a try told nothing about the job, which is to be asked again.
 var errAgain = errors.New("ask again")
 
-// do holds sessions until one answers the job, or two have failed.
+// do runs sessions until one answers the job, or two have failed.
 func (p *Pool) do(ctx context.Context, job Job) error {
 	if err := cmp.Or(ctx.Err(), p.Stopped()); err != nil {
 		return err
@@ -45,7 +45,7 @@ func (p *Pool) do(ctx context.Context, job Job) error {
 		case errors.Is(err, errAgain):
 			p.slots.requeue()
 		case failed && !retried && (job.Timeout == 0 || !errors.Is(err, ErrTimedOut)):
-			note, err := prompt.Retry(text.FirstLine(failure.Error()))
+			note, err := prompt.Retry(text.FirstLine(fault.CauseOf(failure)))
 			if err != nil {
 				return p.halt(err)
 			}
@@ -63,7 +63,7 @@ func (p *Pool) try(ctx context.Context, job Job, task agent.Task, asked string) 
 	if err != nil {
 		return err
 	}
-	held, end := context.WithCancel(ctx)
+	live, end := context.WithCancel(ctx)
 	defer end()
 	defer context.AfterFunc(m.account.ctx, end)()
 	if wait := time.Until(notBefore); wait > 0 {
@@ -72,11 +72,11 @@ func (p *Pool) try(ctx context.Context, job Job, task agent.Task, asked string) 
 		}
 		select {
 		case <-time.After(wait):
-		case <-held.Done():
+		case <-live.Done():
 		case <-p.halted:
 		}
 	}
-	if held.Err() != nil {
+	if live.Err() != nil {
 		return cmp.Or(ctx.Err(), errAgain)
 	}
 	budget, err := p.admit()
@@ -85,7 +85,7 @@ func (p *Pool) try(ctx context.Context, job Job, task agent.Task, asked string) 
 	}
 	worked := false
 	defer func() { p.release(worked) }()
-	if held.Err() != nil {
+	if live.Err() != nil {
 		return cmp.Or(ctx.Err(), errAgain)
 	}
 	l, err := p.borrow(ctx, job)
@@ -99,13 +99,13 @@ func (p *Pool) try(ctx context.Context, job Job, task agent.Task, asked string) 
 	}
 	p.Observer.Started(r)
 	started, begun := r, time.Now()
-	reply, err := p.runSession(held, m, job, agent.Session{
+	reply, err := p.runSession(live, m, job, agent.Session{
 		Task: task, Prompt: asked, Dir: l.Dir, Model: m.Model, Effort: m.Effort, MaxCost: budget,
 		Activity: func(activity string) { p.Observer.Active(started, text.Line(text.Stored(activity, l.Dir))) },
 	})
 	r.Seconds = math.Round(time.Since(begun).Seconds()*1e3) / 1e3
 	r.InputTokens, r.OutputTokens, r.Cost = reply.Usage.InputTokens, reply.Usage.OutputTokens, reply.Usage.Cost
-	cutShort := err != nil && held.Err() != nil
+	cutShort := err != nil && live.Err() != nil
 	if cutShort {
 		err = errors.New("it was stopped before it had finished")
 	}
@@ -119,12 +119,13 @@ func (p *Pool) try(ctx context.Context, job Job, task agent.Task, asked string) 
 		err = cmp.Or(err, unusable)
 	}
 	if err != nil {
-		r.Error = text.Line(ScrubPaths(text.Stored(text.FirstLine(err.Error()), l.Dir), p.Repo.Root))
+		r.Error = text.Line(ScrubPaths(text.Stored(text.FirstLine(fault.CauseOf(err)), l.Dir), p.Repo.Root))
 	}
 	if saveErr := p.Transcripts.Save(r.ID, asked, reply, err); saveErr != nil {
 		p.Observer.Notice(saveErr.Error())
 	}
-	if worked = !turnedAway(reply, err); !worked {
+	worked = !turnedAway(reply, err)
+	if !worked {
 		p.Observer.Finished(r, "")
 	} else if saveErr := p.finish(r, reading, err, Completed{task, job.Snapshot, l.Dir, reply.Text, r.Error, reading.Edits}); saveErr != nil {
 		return saveErr
@@ -166,7 +167,7 @@ func ScrubPaths(message, root string) string {
 }
 
 // finish stores a session and what it yielded in one save.
-func (p *Pool) finish(r state.Session, reading Reading, failure error, held Completed) error {
+func (p *Pool) finish(r state.Session, reading Reading, failure error, done Completed) error {
 	p.charge(r)
 	err := p.Store.Update(func(s *state.State) {
 		if reading.Keep != nil {
@@ -182,7 +183,7 @@ func (p *Pool) finish(r state.Session, reading Reading, failure error, held Comp
 	}
 	if p.Record != nil {
 		var unrecorded error
-		if err := p.Store.View(func(s *state.State) { unrecorded = p.Record(held, s) }); cmp.Or(err, unrecorded) != nil {
+		if err := p.Store.View(func(s *state.State) { unrecorded = p.Record(done, s) }); cmp.Or(err, unrecorded) != nil {
 			return cmp.Or(err, unrecorded)
 		}
 	}
@@ -218,7 +219,7 @@ func (p *Pool) react(m *member, id string, err error) error {
 		if p.team.rest(m, e.RetryAt) {
 			p.Observer.Notice(fmt.Sprintf("%s is out of quota: waiting until %s", m.Name, e.RetryAt.Local().Format("Mon 15:04")))
 		}
-	case e != nil && e.Kind == agent.Quota && time.Until(e.RetryAt) > 0 && !strings.Contains(e.Remedy, "--wait"):
+	case e != nil && e.Kind == agent.Quota && time.Until(e.RetryAt) > 0:
 		p.retire(m, fault.Causef("%w", err).
 			Remedyf("With --wait, bugbot sits it out until %s.", e.RetryAt.Local().Format("Mon 15:04")))
 	case e != nil && (e.Kind == agent.Quota || e.Kind == agent.Login || e.Kind == agent.Unusable):

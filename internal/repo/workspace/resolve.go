@@ -202,7 +202,7 @@ func (r *Repo) setBase(ctx context.Context, c *change, a, b, names string) (err 
 	case err != nil:
 		return err
 	case c.baseCommit == "" && r.git.Shallow(ctx):
-		return fmt.Errorf("%s have no merge base in this shallow clone\n%s", names, deepen)
+		return fault.Causef("%s have no merge base in this shallow clone", names).Remedyf(deepen)
 	case c.baseCommit == "":
 		return fault.Causef("%s have no merge base: their histories are unrelated", names).
 			Remedyf("Pass --base with an earlier commit of this history, or --all.")

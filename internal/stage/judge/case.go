@@ -30,19 +30,19 @@ func Claim(f *state.Finding) agent.Finding {
 	}
 }
 
-func (b *Judge) caseFile(findings []*state.Finding, withArguments bool) caseFile {
-	d := caseFile{prompt.Case{Change: b.tracker().Base != "", Files: b.CitedCode(findings...)}}
+func (j *Judge) caseFile(findings []*state.Finding, withArguments bool) caseFile {
+	d := caseFile{prompt.Case{Change: j.tracker().Base != "", Files: j.CitedCode(findings...)}}
 	for _, f := range findings {
 		claim := Claim(f)
-		if argument := b.argument(f); withArguments && argument != nil {
+		if argument := j.argument(f); withArguments && argument != nil {
 			claim.Argument = argumentText(argument)
 		}
 		d.Claims = append(d.Claims, claim)
-		if b.tracker().MayBeGone(f) {
+		if j.tracker().MayBeGone(f) {
 			d.MayBeGone = append(d.MayBeGone, f.ID)
 		}
 	}
-	d.Conventions = b.Conventions.For(d.paths())
+	d.Conventions = j.View.Conventions().For(d.paths())
 	return d
 }
 
@@ -73,8 +73,8 @@ func (d caseFile) paths() []string {
 
 // CitedCode returns the code that findings cite, with the diff of the change under
 // review or, outside a change, of the edits made since they were last seen.
-func (b *Judge) CitedCode(findings ...*state.Finding) []prompt.File {
-	t := b.tracker().Tree
+func (j *Judge) CitedCode(findings ...*state.Finding) []prompt.File {
+	t := j.tracker().Tree
 	var files []prompt.File
 	since := map[string]string{}
 	show := func(path string) *prompt.File {
@@ -85,7 +85,7 @@ func (b *Judge) CitedCode(findings ...*state.Finding) []prompt.File {
 		return &files[i]
 	}
 	for _, f := range findings {
-		for _, p := range b.tracker().Places(f) {
+		for _, p := range j.tracker().Places(f) {
 			if file := show(p.File); len(file.Lines) > 0 {
 				file.Shown = append(file.Shown, around(file, p))
 			}
@@ -97,7 +97,7 @@ func (b *Judge) CitedCode(findings ...*state.Finding) []prompt.File {
 		}
 		for _, s := range f.Sightings {
 			for _, path := range s.Via[:min(len(s.Via), maxVia)] {
-				if b.Change[path].BaseVersion != "" {
+				if j.View.Change()[path].BaseVersion != "" {
 					show(path)
 				}
 			}
@@ -106,14 +106,14 @@ func (b *Judge) CitedCode(findings ...*state.Finding) []prompt.File {
 	for i := range files {
 		file := &files[i]
 		file.Shown = source.Merge(file.Shown)
-		target, changed := b.Change[file.Path]
+		target, changed := j.View.Change()[file.Path]
 		switch {
 		case changed && target.BaseVersion == "":
 			file.New = true
 		case changed:
-			file.Diff = b.diff(file, target.BasePath, target.BaseVersion)
-		case since[file.Path] != "" && b.Change == nil:
-			file.Diff = b.diff(file, file.Path, since[file.Path])
+			file.Diff = j.diff(file, target.BasePath, target.BaseVersion)
+		case since[file.Path] != "" && j.View.Change() == nil:
+			file.Diff = j.diff(file, file.Path, since[file.Path])
 		}
 	}
 	return files
@@ -124,8 +124,8 @@ func around(file *prompt.File, p track.Place) source.Range {
 	return source.Range{Start: r.Start - margin, End: r.End + margin}.Clamp(len(file.Lines))
 }
 
-func (b *Judge) diff(file *prompt.File, oldPath, version string) string {
-	t := b.tracker().Tree
+func (j *Judge) diff(file *prompt.File, oldPath, version string) string {
+	t := j.tracker().Tree
 	all, _ := t.Diff(version, file.Path)
 	old, _ := t.Old(version)
 	var hunks []source.Hunk

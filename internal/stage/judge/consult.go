@@ -11,10 +11,10 @@ import (
 	"github.com/bugbot/bugbot/state"
 )
 
-// Sum holds a match session that also sums the findings up in a few sentences. It can
+// Sum runs a match session that also sums the findings up in a few sentences. It can
 // only merge them, so it neither adds a finding nor loses one.
-func (b *Judge) Sum(ctx context.Context, findings []*state.Finding) (summary string, err error) {
-	job := b.matching(findings, true)
+func (j *Judge) Sum(ctx context.Context, findings []*state.Finding) (summary string, err error) {
+	job := j.matching(findings, true)
 	ask, read := job.Ask, job.Read
 	job.Angle = "summary"
 	job.Ask = func() (agent.Task, string, error) {
@@ -26,7 +26,7 @@ func (b *Judge) Sum(ctx context.Context, findings []*state.Finding) (summary str
 		summary = text.Stored(answer.ParseSummary(a.Text), a.Dir)
 		return read(a)
 	}
-	if err := b.Pool.Do(ctx, job); err != nil {
+	if err := j.Pool.Do(ctx, job); err != nil {
 		return "", err
 	}
 	return summary, nil
@@ -34,11 +34,11 @@ func (b *Judge) Sum(ctx context.Context, findings []*state.Finding) (summary str
 
 // Consult returns the job of a session that is shown findings, and perhaps a plan
 // for them, and decides nothing about them. read returns the answer in a few words.
-func (b *Judge) Consult(role agent.Role, findings []*state.Finding, plan string, limit time.Duration, read func(session.Answer) (string, error)) session.Job {
+func (j *Judge) Consult(role agent.Role, findings []*state.Finding, plan string, limit time.Duration, read func(session.Answer) (string, error)) session.Job {
 	return session.Job{
-		Role: role, Subject: subject(findings), Timeout: limit, Snapshot: b.tracker().Tree.Snapshot,
+		Role: role, Subject: subject(findings), Timeout: limit, Snapshot: j.tracker().Tree.Snapshot,
 		Ask: func() (agent.Task, string, error) {
-			d := b.caseFile(findings, false)
+			d := j.caseFile(findings, false)
 			d.Plan = plan
 			return d.ask(role)
 		},

@@ -11,13 +11,16 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/bugbot/bugbot/internal/agent/prompt"
+	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agent/session"
-	"github.com/bugbot/bugbot/internal/repo/workspace"
 	"github.com/bugbot/bugbot/internal/stage/merge"
+	"github.com/bugbot/bugbot/internal/stage/scope"
 	"github.com/bugbot/bugbot/internal/stage/verdict/track"
 	"github.com/bugbot/bugbot/state"
 )
+
+// Roles are those of the sessions that give verdicts.
+var Roles = []agent.Role{agent.Skeptic, agent.Referee, agent.Vote}
 
 // GroupSize is how many neighbouring findings one judge is given.
 const GroupSize = 8
@@ -27,16 +30,14 @@ const rank = -1000
 
 // A Judge judges the findings of one tree. It is safe for concurrent use.
 type Judge struct {
-	Pool        *session.Pool
-	Store       *state.Store
-	Intake      *merge.Merger
-	Conventions prompt.Conventions
-	Change      map[string]workspace.Target // by path, if the scope is a change
-	Rejudge     bool                        // open findings that have been judged are due again
-	Minor       bool                        // so are the S1 findings of agents that have no verdict
-	Vote        bool                        // voters judge, and not a skeptic and a referee
-	Budget      int                         // if not 0, how many findings may be taken up; an S3 one is even past it
-	Report      func(merge.Change)          // is given copies
+	Pool    *session.Pool
+	Store   *state.Store
+	View    *scope.View
+	Rejudge bool               // open findings that have been judged are due again
+	Minor   bool               // so are the S1 findings of agents that have no verdict
+	Vote    bool               // voters judge, and not a skeptic and a referee
+	Budget  int                // if not 0, how many findings may be taken up; an S3 one is even past it
+	Report  func(merge.Change) // is given copies
 
 	mu    sync.Mutex
 	taken map[string]int // how many sightings a finding had when it was last taken up, by id
@@ -44,7 +45,7 @@ type Judge struct {
 	left  map[string]bool // were due when the budget was spent
 }
 
-func (b *Judge) tracker() *track.Tracker { return b.Intake.Tracker }
+func (j *Judge) tracker() *track.Tracker { return j.View.Tracker }
 
 // Due reports whether a finding needs a judge: a serious one that has no standing
 // verdict, or any that an agent reported and whose code has changed since.
@@ -54,24 +55,25 @@ func Due(f *state.Finding, rejudge bool) bool {
 
 // Run judges the chosen findings that are due, worst first. A finding whose
 // judges failed is not taken up again unless it is reported again.
-func (b *Judge) Run(ctx context.Context, chosen func(*state.Finding) bool) error {
-	due, err := b.take(chosen)
+func (j *Judge) Run(ctx context.Context, chosen func(*state.Finding) bool) error {
+	due, err := j.take(chosen)
 	if err != nil {
 		return err
 	}
-	defer b.release(due)
-	if b.Vote {
-		return b.vote(ctx, due)
+	defer j.release(due)
+	if j.Vote {
+		return j.vote(ctx, due)
 	}
-	groups := b.group(due)
+	groups := j.group(due)
 	errs := make([]error, len(groups))
 	var wg sync.WaitGroup
 	for i, g := range groups {
 		// The skeptics are queued here, in order; each referee then goes ahead of the skeptics that still wait.
-		wait := b.Pool.Start(ctx, b.skeptic(g, rank+i))
+		wait := j.Pool.Start(ctx, j.skeptic(g, rank+i))
 		wg.Go(func() {
-			if errs[i] = wait()[0]; errs[i] == nil {
-				errs[i] = b.Pool.Do(ctx, b.referee(g, 2*rank+i))
+			errs[i] = wait()[0]
+			if errs[i] == nil {
+				errs[i] = j.Pool.Do(ctx, j.referee(g, 2*rank+i))
 			}
 		})
 	}
@@ -80,29 +82,30 @@ func (b *Judge) Run(ctx context.Context, chosen func(*state.Finding) bool) error
 }
 
 // take returns copies of the findings to judge, worst first, and keeps other callers from taking them too.
-func (b *Judge) take(chosen func(*state.Finding) bool) (due []*state.Finding, err error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.taken == nil {
-		b.taken, b.busy, b.left = map[string]int{}, map[string]bool{}, map[string]bool{}
+func (j *Judge) take(chosen func(*state.Finding) bool) (due []*state.Finding, err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.taken == nil {
+		j.taken, j.busy, j.left = map[string]int{}, map[string]bool{}, map[string]bool{}
 	}
-	err = b.Store.View(func(s *state.State) {
+	err = j.Store.View(func(s *state.State) {
 		var wanted []*state.Finding
 		for _, f := range s.Findings {
-			if !f.Live() || b.busy[f.ID] {
+			if !f.Live() || j.busy[f.ID] {
 				continue
 			}
-			sightings, before := b.taken[f.ID]
-			needed := Due(f, b.Rejudge && !before) || b.Minor && !f.LintOnly() && b.tracker().Holding(f) == nil
+			sightings, before := j.taken[f.ID]
+			needed := Due(f, j.Rejudge && !before) || j.Minor && !f.LintOnly() && j.tracker().Holding(f) == nil
 			if needed && (!before || sightings != len(f.Sightings)) && chosen(f) {
 				wanted = append(wanted, f)
 			}
 		}
 		slices.SortFunc(wanted, state.WorstFirst)
 		for _, f := range wanted {
-			_, before := b.taken[f.ID]
-			if b.left[f.ID] = b.Budget > 0 && len(b.taken) >= b.Budget && !before && f.Severity < state.S3; !b.left[f.ID] {
-				b.taken[f.ID], b.busy[f.ID] = len(f.Sightings), true
+			_, before := j.taken[f.ID]
+			j.left[f.ID] = j.Budget > 0 && len(j.taken) >= j.Budget && !before && f.Severity < state.S3
+			if !j.left[f.ID] {
+				j.taken[f.ID], j.busy[f.ID] = len(f.Sightings), true
 				due = append(due, f.Clone())
 			}
 		}
@@ -111,27 +114,27 @@ func (b *Judge) take(chosen func(*state.Finding) bool) (due []*state.Finding, er
 }
 
 // OverBudget reports whether a finding went unjudged for lack of budget.
-func (b *Judge) OverBudget(id string) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.left[id]
+func (j *Judge) OverBudget(id string) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.left[id]
 }
 
-func (b *Judge) release(findings []*state.Finding) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+func (j *Judge) release(findings []*state.Finding) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	for _, f := range findings {
-		delete(b.busy, f.ID)
+		delete(j.busy, f.ID)
 	}
 }
 
 // group cuts findings into groups of neighbours, the group with the worst finding first.
 // With several agents, a group holds the findings of one, so that another can judge it.
-func (b *Judge) group(findings []*state.Finding) [][]*state.Finding {
+func (j *Judge) group(findings []*state.Finding) [][]*state.Finding {
 	byFinder := map[string][]*state.Finding{}
 	for _, f := range findings {
 		key := ""
-		if len(b.Pool.Agents) > 1 {
+		if len(j.Pool.Agents) > 1 {
 			key = finder(f)
 		}
 		byFinder[key] = append(byFinder[key], f)

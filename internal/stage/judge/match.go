@@ -17,9 +17,9 @@ const matchSize = 60
 
 // Match asks which of the chosen findings are the same bug as one that they resemble.
 // If that session fails, they stay apart.
-func (b *Judge) Match(ctx context.Context, chosen func(*state.Finding) bool) error {
+func (j *Judge) Match(ctx context.Context, chosen func(*state.Finding) bool) error {
 	var sets [][]*state.Finding
-	err := b.Store.View(func(s *state.State) {
+	err := j.Store.View(func(s *state.State) {
 		var doubtful []*state.Finding
 		for _, f := range s.Findings {
 			if len(f.Doubts) > 0 && f.Live() && chosen(f) {
@@ -40,9 +40,9 @@ func (b *Judge) Match(ctx context.Context, chosen func(*state.Finding) bool) err
 	}
 	var errs []error
 	for _, set := range sets {
-		err := b.Pool.Do(ctx, b.matching(set, false))
+		err := j.Pool.Do(ctx, j.matching(set, false))
 		if session.IsFailure(err) {
-			err = b.Store.Update(func(s *state.State) { dropDoubts(s, set) })
+			err = j.Store.Update(func(s *state.State) { dropDoubts(s, set) })
 		}
 		errs = append(errs, err)
 	}
@@ -62,7 +62,7 @@ func addPair(sets [][]*state.Finding, pair ...*state.Finding) [][]*state.Finding
 	return sets
 }
 
-func (b *Judge) matching(set []*state.Finding, summary bool) session.Job {
+func (j *Judge) matching(set []*state.Finding, summary bool) session.Job {
 	var d caseFile
 	d.Summary = summary
 	for _, f := range set {
@@ -71,7 +71,7 @@ func (b *Judge) matching(set []*state.Finding, summary bool) session.Job {
 		d.Claims = append(d.Claims, claim)
 	}
 	return session.Job{
-		Role: agent.Match, Subject: subject(set), Rank: rank, Snapshot: b.tracker().Tree.Snapshot,
+		Role: agent.Match, Subject: subject(set), Rank: rank, Snapshot: j.tracker().Tree.Snapshot,
 		Ask: func() (agent.Task, string, error) { return d.ask(agent.Match) },
 		Read: func(a session.Answer) (session.Reading, error) {
 			groups, err := answer.ParseGroups(a.Text, d.ids())
@@ -82,7 +82,7 @@ func (b *Judge) matching(set []*state.Finding, summary bool) session.Job {
 					dropDoubts(s, set)
 					merged = len(s.Findings)
 					for _, ids := range groups {
-						if f := b.Intake.Group(s, ids); f != nil {
+						if f := j.View.Merger().Group(s, ids); f != nil {
 							i := slices.IndexFunc(set, func(o *state.Finding) bool { return o.ID == f.ID })
 							changes = append(changes, merge.Change{Finding: f.Clone(), Before: set[max(i, 0)]})
 						}
@@ -90,7 +90,7 @@ func (b *Judge) matching(set []*state.Finding, summary bool) session.Job {
 					merged -= len(s.Findings)
 				},
 				Summary: func() string { return text.Count(merged, "duplicate") },
-				After:   func() { b.report(changes) },
+				After:   func() { j.report(changes) },
 			}, err
 		},
 	}

@@ -22,21 +22,21 @@ const refuteAbove = 67
 const maxCited = 8
 
 // skeptic asks for the case against each finding that has none yet for this tree.
-func (b *Judge) skeptic(group []*state.Finding, rank int) session.Job {
-	return b.hearing(agent.Skeptic, state.BySkeptic, group, rank, func(f *state.Finding) bool { return b.argument(f) == nil })
+func (j *Judge) skeptic(group []*state.Finding, rank int) session.Job {
+	return j.hearing(agent.Skeptic, state.BySkeptic, group, rank, func(f *state.Finding) bool { return j.argument(f) == nil })
 }
 
-func (b *Judge) referee(group []*state.Finding, rank int) session.Job {
-	return b.hearing(agent.Referee, state.ByReferee, group, rank, func(*state.Finding) bool { return true })
+func (j *Judge) referee(group []*state.Finding, rank int) session.Job {
+	return j.hearing(agent.Referee, state.ByReferee, group, rank, func(*state.Finding) bool { return true })
 }
 
 // argument returns the skeptic's case that no referee has heard yet, or nil.
-func (b *Judge) argument(f *state.Finding) *state.Decision {
+func (j *Judge) argument(f *state.Finding) *state.Decision {
 	if len(f.Decisions) == 0 {
 		return nil
 	}
 	d := &f.Decisions[len(f.Decisions)-1]
-	if d.By != state.BySkeptic || d.Tree != b.tracker().Tree.ID || d.Replay && !b.tracker().Replay {
+	if d.By != state.BySkeptic || d.Tree != j.tracker().Tree.ID || d.Replay && !j.tracker().Replay {
 		return nil
 	}
 	return d
@@ -59,13 +59,13 @@ func argumentText(d *state.Decision) string {
 }
 
 // hearing returns the job in which one session gives verdicts on those of a group that are still open and wanted.
-func (b *Judge) hearing(role agent.Role, by state.Decider, group []*state.Finding, rank int, wanted func(*state.Finding) bool) session.Job {
-	var docket caseFile
+func (j *Judge) hearing(role agent.Role, by state.Decider, group []*state.Finding, rank int, wanted func(*state.Finding) bool) session.Job {
+	var shown caseFile
 	return session.Job{
-		Role: role, Subject: subject(group), Rank: rank, Avoid: finder(group[0]), Snapshot: b.tracker().Tree.Snapshot,
+		Role: role, Subject: subject(group), Rank: rank, Avoid: finder(group[0]), Snapshot: j.tracker().Tree.Snapshot,
 		Ask: func() (agent.Task, string, error) {
 			var heard []*state.Finding
-			err := b.Store.View(func(s *state.State) {
+			err := j.Store.View(func(s *state.State) {
 				for _, old := range group {
 					if f := s.Lookup(old.ID); f != nil && f.ID == old.ID && f.Live() && wanted(f) {
 						heard = append(heard, f.Clone())
@@ -75,15 +75,15 @@ func (b *Judge) hearing(role agent.Role, by state.Decider, group []*state.Findin
 			if err != nil {
 				return agent.Task{}, "", err
 			}
-			docket = b.caseFile(heard, role == agent.Referee)
-			return docket.ask(role)
+			shown = j.caseFile(heard, role == agent.Referee)
+			return shown.ask(role)
 		},
-		Read: func(a session.Answer) (session.Reading, error) { return b.rule(by, docket, a) },
+		Read: func(a session.Answer) (session.Reading, error) { return j.rule(by, shown, a) },
 	}
 }
 
 // rule checks a judge's answer and returns what it decides.
-func (b *Judge) rule(by state.Decider, d caseFile, a session.Answer) (session.Reading, error) {
+func (j *Judge) rule(by state.Decider, d caseFile, a session.Answer) (session.Reading, error) {
 	verdicts, err := answer.ParseVerdicts(a.Text, d.ids())
 	if err != nil {
 		return session.Reading{}, err
@@ -102,7 +102,7 @@ func (b *Judge) rule(by state.Decider, d caseFile, a session.Answer) (session.Re
 			By: by, Call: call, Certainty: v.Certainty, Severity: state.Severity(v.Severity), Agent: a.Agent, Replay: a.Replay,
 			Reason: text.Stored(v.Evidence, a.Dir), Suggestion: text.Stored(v.Suggestion, a.Dir),
 		}
-		cited[i] = b.cited(v.Evidence, a.Dir, d.Claims[i].File)
+		cited[i] = j.cited(v.Evidence, a.Dir, d.Claims[i].File)
 	}
 	var changes []merge.Change
 	return session.Reading{
@@ -111,7 +111,7 @@ func (b *Judge) rule(by state.Decider, d caseFile, a session.Answer) (session.Re
 				// A person may have closed it meanwhile, and that stands.
 				if f := s.Lookup(v.ID); f != nil && f.ID == v.ID && f.Live() {
 					before := f.Clone()
-					b.tracker().Decide(f, decisions[i], cited[i]...)
+					j.tracker().Decide(f, decisions[i], cited[i]...)
 					if decisions[i].Binding() {
 						changes = append(changes, merge.Change{Finding: f.Clone(), Before: before})
 					}
@@ -119,21 +119,21 @@ func (b *Judge) rule(by state.Decider, d caseFile, a session.Answer) (session.Re
 			}
 		},
 		Summary: func() string { return tally(decisions) },
-		After:   func() { b.report(changes) },
+		After:   func() { j.report(changes) },
 	}, nil
 }
 
 // cited returns the places that a judge's evidence on a file points to. dir is the copy that it worked in.
-func (b *Judge) cited(evidence, dir, file string) (places []track.Place) {
-	for _, c := range b.Intake.Checker.Citations(evidence, dir, file) {
+func (j *Judge) cited(evidence, dir, file string) (places []track.Place) {
+	for _, c := range j.View.Merger().Checker.Citations(evidence, dir, file) {
 		places = append(places, track.Place{File: c.File, Range: c.Range})
 	}
 	return places[:min(len(places), maxCited)]
 }
 
-func (b *Judge) report(changes []merge.Change) {
+func (j *Judge) report(changes []merge.Change) {
 	for _, c := range changes {
-		b.Report(c)
+		j.Report(c)
 	}
 }
 

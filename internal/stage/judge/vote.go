@@ -27,13 +27,13 @@ func nextVoters(confirmed, refuted int) int {
 }
 
 // vote puts each finding before its own voters. The findings are worst first.
-func (b *Judge) vote(ctx context.Context, findings []*state.Finding) error {
+func (j *Judge) vote(ctx context.Context, findings []*state.Finding) error {
 	errs := make([]error, len(findings))
 	var wg sync.WaitGroup
 	for i, f := range findings {
 		// Worse findings go first, even ahead of those that arrived earlier.
 		rank := rank - 100*f.Priority.Rank()
-		wait := b.ask(ctx, f, rank)
+		wait := j.ask(ctx, f, rank)
 		wg.Go(func() {
 			for wait != nil {
 				if ended := wait(); cmp.Or(ended...) != nil {
@@ -41,10 +41,11 @@ func (b *Judge) vote(ctx context.Context, findings []*state.Finding) error {
 					return
 				}
 				var now *state.Finding
-				if now, errs[i] = b.count(f.ID); now == nil {
+				now, errs[i] = j.count(f.ID)
+				if now == nil {
 					return
 				}
-				wait = b.ask(ctx, now, rank-1)
+				wait = j.ask(ctx, now, rank-1)
 			}
 		})
 	}
@@ -53,19 +54,19 @@ func (b *Judge) vote(ctx context.Context, findings []*state.Finding) error {
 }
 
 // ask queues as many voters as could settle a finding.
-func (b *Judge) ask(ctx context.Context, f *state.Finding, rank int) (wait func() []error) {
-	confirming, refuting := b.ballots(f)
+func (j *Judge) ask(ctx context.Context, f *state.Finding, rank int) (wait func() []error) {
+	confirming, refuting := j.ballots(f)
 	jobs := make([]session.Job, nextVoters(len(confirming), len(refuting)))
 	for i := range jobs {
-		jobs[i] = b.hearing(agent.Vote, state.ByVoter, []*state.Finding{f}, rank, func(*state.Finding) bool { return true })
+		jobs[i] = j.hearing(agent.Vote, state.ByVoter, []*state.Finding{f}, rank, func(*state.Finding) bool { return true })
 	}
-	return b.Pool.Start(ctx, jobs...)
+	return j.Pool.Start(ctx, jobs...)
 }
 
 // ballots returns the votes that have been cast on this tree and not yet counted, the most certain first.
-func (b *Judge) ballots(f *state.Finding) (confirming, refuting []state.Decision) {
+func (j *Judge) ballots(f *state.Finding) (confirming, refuting []state.Decision) {
 	for _, d := range slices.Backward(f.Decisions) {
-		if d.By != state.ByVoter || d.Tree != b.tracker().Tree.ID || d.Replay && !b.tracker().Replay {
+		if d.By != state.ByVoter || d.Tree != j.tracker().Tree.ID || d.Replay && !j.tracker().Replay {
 			break
 		}
 		switch {
@@ -83,14 +84,14 @@ func (b *Judge) ballots(f *state.Finding) (confirming, refuting []state.Decision
 }
 
 // count records the result of a vote if that is certain. Otherwise it returns a copy of the finding, to be voted on further.
-func (b *Judge) count(id string) (undecided *state.Finding, err error) {
+func (j *Judge) count(id string) (undecided *state.Finding, err error) {
 	var change merge.Change
-	err = b.Store.Update(func(s *state.State) {
+	err = j.Store.Update(func(s *state.State) {
 		f := s.Lookup(id)
 		if f == nil || f.ID != id || !f.Live() {
 			return
 		}
-		confirming, refuting := b.ballots(f)
+		confirming, refuting := j.ballots(f)
 		if nextVoters(len(confirming), len(refuting)) > 0 {
 			undecided = f.Clone()
 			return
@@ -99,15 +100,15 @@ func (b *Judge) count(id string) (undecided *state.Finding, err error) {
 		var cited []track.Place
 		for _, ballot := range slices.Concat(confirming[:min(1, len(confirming))], refuting) {
 			if (ballot.Call == state.CallReal) == (d.Call == state.CallReal) {
-				cited = append(cited, b.cited(ballot.Reason, "", f.File)...)
+				cited = append(cited, j.cited(ballot.Reason, "", f.File)...)
 			}
 		}
 		change.Before = f.Clone()
-		b.tracker().Decide(f, d, cited...)
+		j.tracker().Decide(f, d, cited...)
 		change.Finding = f.Clone()
 	})
 	if change.Finding != nil && err == nil {
-		b.Report(change)
+		j.Report(change)
 	}
 	return undecided, err
 }

@@ -12,6 +12,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/bugbot/bugbot/bugbot"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/repo/workspace"
 	"github.com/bugbot/bugbot/internal/ui/filter"
@@ -55,7 +56,7 @@ func Load(ctx context.Context, o bugbot.Options, keep filter.Filter) (*Report, e
 			return nil, err
 		}
 		if checkErr != nil {
-			return fromStored(stored, keep, text.FirstLine(checkErr.Error())), nil
+			return fromStored(stored, keep, text.FirstLine(fault.CauseOf(checkErr))), nil
 		}
 		// Other code is here, and an ALL_CLEAN from elsewhere must not seem to speak for it.
 		if stored.Verdict != state.AllClean || checked.Gates.Files == 0 {

@@ -58,7 +58,7 @@ func asSARIF(r *Report) ([]byte, error) {
 	}
 	// An upload closes the alerts of its category that it lacks, so a part of the code gets another category.
 	g, category := r.state.Gates, "bugbot/part/"
-	if strings.HasPrefix(g.Scope+" ", "everything ") {
+	if g.ScopeKind == state.ScopeEverything {
 		category = "bugbot/all/"
 	}
 	return encode(object{"$schema": sarifSchema, "version": "2.1.0", "runs": []object{{

@@ -1,8 +1,6 @@
-package bugbot
+package scope
 
 import (
-	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -10,29 +8,34 @@ import (
 	"github.com/bugbot/bugbot/internal/tools/testrun"
 )
 
-// detectBaseTests finds the test commands of the trusted tree, in CI and when none is given.
-func (p *project) detectBaseTests(ctx context.Context) error {
-	if !p.CI || len(p.Test)+len(p.config.Test) > 0 {
-		return nil
+func (v *View) findSuites() error {
+	lines := v.Settings.Test
+	if len(v.Test) > 0 {
+		lines = v.Test
 	}
-	base, err := p.repo.Scratch(ctx, p.trusted, p.config.Link)
-	if err != nil {
-		return fmt.Errorf("--ci: find the tests of the base: %w", err)
+	suite, err := regress.NewSuite(lines, v.Repo.Root, v.Snapshot)
+	if v.TrustedSuite != nil {
+		suite = v.withBaseTests(suite)
 	}
-	defer base.Close()
-	suite, err := regress.NewSuite(nil, base.Dir, p.trusted)
-	p.trustedSuite = &suite
+	suite.Timeout = v.Settings.TestTimeout
+	if v.Base != nil {
+		suite.Changed = v.Selection.Changed
+	}
+	v.Suite, v.ProofSuite = suite, suite
+	if v.TestKey != "" && v.TestKey != suite.Key {
+		v.Suite = suite.KnownAs(v.TestKey)
+	}
 	return err
 }
 
-// heldToBase returns a detected suite as CI runs it. A change can add test commands to those of
+// withBaseTests returns a detected suite as CI runs it. A change can add test commands to those of
 // the base, but cannot bring the only ones, or drop one without removing its whole folder.
-func (p *pass) heldToBase(suite regress.Suite) regress.Suite {
-	base := p.trustedSuite
+func (v *View) withBaseTests(suite regress.Suite) regress.Suite {
+	base := v.TrustedSuite
 	if len(base.Commands) == 0 {
 		return suite.KnownAs("")
 	}
-	paths := p.tree.Paths()
+	paths := v.Tree.Paths()
 	for _, c := range base.Commands {
 		kept := slices.ContainsFunc(suite.Commands, func(o testrun.Command) bool { return o.Dir == c.Dir && slices.Equal(o.Argv, c.Argv) })
 		if !kept && (c.Dir == "." || slices.ContainsFunc(paths, func(file string) bool { return strings.HasPrefix(file, c.Dir+"/") })) {

@@ -1,4 +1,7 @@
-package bugbot
+// Package verdict works out the four gates from the state and the code, and runs the tests for the last of them.
+//
+// Nothing else decides ALL_CLEAN, and no words of a model can.
+package verdict
 
 import (
 	"fmt"
@@ -9,35 +12,37 @@ import (
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/repo/workspace"
 	"github.com/bugbot/bugbot/internal/stage/find/coverage"
+	"github.com/bugbot/bugbot/internal/stage/scope"
 	"github.com/bugbot/bugbot/internal/stage/verdict/regress"
 	"github.com/bugbot/bugbot/state"
 	"github.com/bugbot/bugbot/triggers"
 )
 
-// gates computes how a state, synced with the pass, stands against the four gates.
-func (p *pass) gates(s *state.State) state.Gates {
-	findings := p.inScope(s)
-	g := state.Gates{Scope: p.view.Name, Files: len(p.targets) + len(p.selection.TooLarge), Findings: p.findingsGate(findings)}
-	g.Triggers, g.Angles = p.coverageGates(p.ledger.Assess(s, p.tree, p.targets))
-	g.Tests = p.suite.Gate(s, regress.Required(findings, p.tracker))
+// Gates works out how a state, synced with the view, stands against the four gates.
+func Gates(v *scope.View, s *state.State) state.Gates {
+	findings := v.InScope(s)
+	g := state.Gates{Scope: v.Name, ScopeKind: v.Kind(), Files: len(v.Targets) + len(v.Selection.TooLarge), Findings: FindingsGate(findings)}
+	g.Triggers, g.Angles = coverageGates(v, v.Coverage.Assess(s, v.Tree, v.Targets))
+	g.Tests = v.Suite.Gate(s, regress.Required(findings, v.Tracker))
 
 	note := func(when bool, text string) {
 		if when {
 			g.Notes = append(g.Notes, text)
 		}
 	}
-	note(p.replay, "replayed answers")
+	note(v.Replay, "replayed answers")
 	note(g.Files == 0, "nothing to review")
-	note(p.Verify == VerifyNone, "findings not judged (--verify none)")
+	note(v.Unjudged, "findings not judged (--verify none)")
 	note(g.Angles.Rechecked > 0, text.Count(g.Angles.Rechecked, "changed line")+" covered by a recheck")
 	note(g.Tests.Status == state.TestsWaived, "tests waived (--test none)")
 	note(len(g.Tests.Flaky) > 0, "flaky: "+text.List(g.Tests.Flaky, 3))
-	note(len(p.selection.Skipped) > 0, "could not read "+text.List(p.selection.Skipped, 3))
+	note(len(v.Selection.Skipped) > 0, "could not read "+text.List(v.Selection.Skipped, 3))
 	g.Notes = append(g.Notes, s.Prepass.Notes...)
 	return g
 }
 
-func (p *pass) findingsGate(findings []*state.Finding) (g state.FindingsGate) {
+// FindingsGate sorts the findings in scope into those that block and those that wait.
+func FindingsGate(findings []*state.Finding) (g state.FindingsGate) {
 	critical := 0
 	for _, f := range findings {
 		switch {
@@ -65,18 +70,19 @@ func (p *pass) findingsGate(findings []*state.Finding) (g state.FindingsGate) {
 			parts = append(parts, text.Number(part.n)+" "+part.what)
 		}
 	}
-	if g.Pass, g.Detail = len(parts) == 0, strings.Join(parts, ", "); g.Pass {
+	g.Pass, g.Detail = len(parts) == 0, strings.Join(parts, ", ")
+	if g.Pass {
 		g.Detail = "none critical or high, none waiting"
 	}
 	return g
 }
 
-func (p *pass) coverageGates(needs []coverage.Pending) (t state.TriggersGate, a state.AnglesGate) {
-	a = state.AnglesGate{Required: p.ledger.Minimum, TooLarge: p.selection.TooLarge}
-	var lacking, toRecheck, fruitful []string
+func coverageGates(v *scope.View, pending []coverage.Pending) (t state.TriggersGate, a state.AnglesGate) {
+	a = state.AnglesGate{Required: v.Coverage.Minimum, TooLarge: v.Selection.TooLarge}
+	var lacking, toRecheck, stillFinding []string
 	var sets [][]string // the distinct sets of angles that files have had
 	seen := map[string]bool{}
-	for _, n := range needs {
+	for _, n := range pending {
 		used := n.Used
 		switch {
 		case n.Recheck > 0 && n.Done:
@@ -85,12 +91,13 @@ func (p *pass) coverageGates(needs []coverage.Pending) (t state.TriggersGate, a 
 		case n.Recheck > 0:
 			toRecheck, used = append(toRecheck, n.Path), nil
 		case n.StillFinding:
-			fruitful = append(fruitful, n.Path)
+			stillFinding = append(stillFinding, n.Path)
 		case !n.Done:
 			lacking = append(lacking, n.Path)
 		}
 		if key := strings.Join(used, " "); !seen[key] {
-			seen[key], sets = true, append(sets, used)
+			seen[key] = true
+			sets = append(sets, used)
 		}
 	}
 	if len(a.TooLarge) > 0 {
@@ -98,7 +105,7 @@ func (p *pass) coverageGates(needs []coverage.Pending) (t state.TriggersGate, a 
 	}
 	var categories []angles.Category
 	for i, used := range sets {
-		progress := p.catalogue.Measure(used)
+		progress := v.Catalogue.Measure(used)
 		if i == 0 {
 			a.Done, a.Used = progress.Angles, slices.Clone(used)
 		}
@@ -107,7 +114,7 @@ func (p *pass) coverageGates(needs []coverage.Pending) (t state.TriggersGate, a 
 		t.Missing, categories = append(t.Missing, progress.MissingTriggers...), append(categories, progress.MissingCategories...)
 	}
 	t.Missing = slices.DeleteFunc(triggers.All(), func(x triggers.Trigger) bool { return !slices.Contains(t.Missing, x) })
-	a.Lacking = len(lacking) + len(toRecheck) + len(fruitful) + len(a.TooLarge)
+	a.Lacking = len(lacking) + len(toRecheck) + len(stillFinding) + len(a.TooLarge)
 	t.Pass, a.Pass = len(t.Missing) == 0, a.Lacking == 0
 
 	all := len(triggers.All())
@@ -119,15 +126,15 @@ func (p *pass) coverageGates(needs []coverage.Pending) (t state.TriggersGate, a 
 	case len(a.TooLarge) > 0:
 		a.Detail = fmt.Sprintf("over the %d MiB limit for a source file: %s", workspace.MaxSource>>20, text.List(a.TooLarge, 3))
 	case len(lacking) > 0 && a.Done >= a.Required && len(categories) == 0 && t.Pass:
-		a.Detail += "; " + text.List(p.due(a.Used), 3) + " still due on " + someFiles(lacking)
+		a.Detail += "; " + text.List(due(v, a.Used), 3) + " still due on " + someFiles(lacking)
 	case len(lacking) > 0:
 		a.Detail += " on " + someFiles(lacking)
 	case len(toRecheck) > 0:
 		a.Detail = "edits await a recheck in " + someFiles(toRecheck)
 		t.Detail = "edits await a recheck"
 		return t, a
-	case len(fruitful) > 0:
-		a.Detail += ", but the last still found bugs in " + someFiles(fruitful)
+	case len(stillFinding) > 0:
+		a.Detail += ", but the last still found bugs in " + someFiles(stillFinding)
 	default:
 		a.Detail = fmt.Sprintf("%d on every file, from all %d categories", a.Done, len(angles.Categories()))
 		t.Detail += " on every file"
@@ -138,9 +145,9 @@ func (p *pass) coverageGates(needs []coverage.Pending) (t state.TriggersGate, a 
 	return t, a
 }
 
-func (p *pass) due(used []string) []string {
+func due(v *scope.View, used []string) []string {
 	var names []string
-	for _, a := range p.catalogue.Plan(used, nil, p.ledger.Minimum) {
+	for _, a := range v.Catalogue.Plan(used, nil, v.Coverage.Minimum) {
 		names = append(names, a.Name)
 	}
 	return names

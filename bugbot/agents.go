@@ -11,14 +11,14 @@ import (
 	"github.com/bugbot/bugbot/internal/agent/session"
 )
 
-// cast returns who takes which role: the run's agents first, then those with a role of their own.
-func (o *Options) cast() []session.Agent {
-	var cast []session.Agent
-	add := func(a agent.Agent, c Casting, roles ...agent.Role) {
+// assignAgents returns who takes which role: the run's agents first, then those with a role of their own.
+func (o *Options) assignAgents() []session.Agent {
+	var team []session.Agent
+	add := func(a agent.Agent, c RoleConfig, roles ...agent.Role) {
 		name := a.Info().Name
 		for n := 2; ; n++ {
-			i := slices.IndexFunc(cast, func(other session.Agent) bool { return other.Name == name })
-			if i < 0 || reflect.TypeOf(a).Comparable() && cast[i].Agent == a {
+			i := slices.IndexFunc(team, func(other session.Agent) bool { return other.Name == name })
+			if i < 0 || reflect.TypeOf(a).Comparable() && team[i].Agent == a {
 				break
 			}
 			name = fmt.Sprintf("%s#%d", a.Info().Name, n)
@@ -27,10 +27,10 @@ func (o *Options) cast() []session.Agent {
 		if c.Agent == nil { // the run's model is named for the run's agents, and may mean nothing to another
 			member.Model = cmp.Or(c.Model, o.Model)
 		}
-		cast = append(cast, member)
+		team = append(team, member)
 	}
 	for _, a := range o.Agents {
-		add(a, Casting{})
+		add(a, RoleConfig{})
 	}
 	for _, role := range slices.Sorted(maps.Keys(o.Roles)) {
 		c := o.Roles[role]
@@ -44,10 +44,10 @@ func (o *Options) cast() []session.Agent {
 			}
 		}
 	}
-	return cast
+	return team
 }
 
 // replays reports whether any answers of the run will be recordings.
 func (o *Options) replays() bool {
-	return slices.ContainsFunc(o.cast(), func(a session.Agent) bool { return a.Info().Replay })
+	return slices.ContainsFunc(o.assignAgents(), func(a session.Agent) bool { return a.Info().Replay })
 }

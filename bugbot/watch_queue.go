@@ -12,6 +12,7 @@ import (
 
 	"github.com/bugbot/bugbot/internal/stage/find/coverage"
 	"github.com/bugbot/bugbot/internal/stage/judge"
+	"github.com/bugbot/bugbot/internal/stage/scope"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -21,8 +22,8 @@ const (
 	longestRest = 15 * time.Minute
 )
 
-// An agenda is the work that a watcher has before it.
-type agenda struct {
+// A queue is the work that a watcher has before it.
+type queue struct {
 	seen    map[string]string // by path, the version at the start or at the last recheck
 	touched map[string]bool   // saved and not yet linted
 	due     bool              // there has been a save since the last review
@@ -34,8 +35,8 @@ type agenda struct {
 	rest    time.Duration // after a review that failed; it doubles
 	rested  time.Time
 
-	obstacle string // what the work waits for
-	setback  string // why the last job did less than it should
+	waitReason string // what the work waits for
+	lastError  string // why the last job did less than it should
 
 	job   *job
 	ended chan outcome
@@ -44,12 +45,12 @@ type agenda struct {
 
 // startOver takes the tree as it is for the code that the user starts from.
 func (w *watcher) startOver() {
-	w.seen = make(map[string]string, len(w.pass.tree.Files))
-	for _, f := range w.pass.tree.Files {
+	w.seen = make(map[string]string, len(w.view.Tree.Files))
+	for _, f := range w.view.Tree.Files {
 		w.seen[f.Path] = f.Version
 	}
 	clear(w.touched)
-	w.due, w.savedAt, w.setback = w.Full, time.Now(), ""
+	w.due, w.savedAt, w.lastError = w.Full, time.Now(), ""
 	if w.job != nil {
 		w.job.drop()
 	}
@@ -58,7 +59,7 @@ func (w *watcher) startOver() {
 // saved notes that the text of some files has changed.
 func (w *watcher) saved(paths []string) {
 	for _, path := range paths {
-		w.touched[path], w.due, w.savedAt, w.obstacle = true, true, time.Now(), ""
+		w.touched[path], w.due, w.savedAt, w.waitReason = true, true, time.Now(), ""
 		if w.job != nil && (w.job.files == nil || w.job.files[path]) {
 			w.job.drop()
 		}
@@ -70,16 +71,16 @@ func (w *watcher) ask(r Request) {
 }
 
 // edited reports whether a file differs from the version that is remembered.
-func (w *watcher) edited(path string) bool { return w.pass.tree.Version(path) != w.seen[path] }
+func (w *watcher) edited(path string) bool { return w.view.Tree.Version(path) != w.seen[path] }
 
 // step starts the next job if its time has come, and returns when to try again, if ever.
 func (w *watcher) step(ctx context.Context) time.Time {
 	var at time.Time
-	for more := true; more && w.job == nil && w.fault == nil && w.operation == "" && ctx.Err() == nil; {
+	for more := true; more && w.job == nil && w.broken == nil && w.operation == "" && ctx.Err() == nil; {
 		at, more = w.next(ctx, time.Now())
 	}
 	now := time.Now()
-	w.tell(now)
+	w.showStatus(now)
 	if _, grows := w.budget.left(now); at.IsZero() || !grows.IsZero() && grows.Before(at) {
 		return grows
 	}
@@ -99,7 +100,7 @@ func (w *watcher) next(ctx context.Context, now time.Time) (at time.Time, more b
 	case !w.due:
 		return time.Time{}, false
 	case w.rested.After(at):
-		at, w.obstacle = w.rested, "the last review failed, so the next waits until "+w.rested.Format(time.TimeOnly)
+		at, w.waitReason = w.rested, "the last review failed, so the next waits until "+w.rested.Format(time.TimeOnly)
 	}
 	if w.retryAt.After(at) {
 		at = w.retryAt
@@ -109,8 +110,8 @@ func (w *watcher) next(ctx context.Context, now time.Time) (at time.Time, more b
 		return at, false
 	case len(w.touched) > 0:
 		w.start(ctx, w.lintJob())
-	case w.rough: // events are hints, so nothing is spent on them alone
-		w.notice(ctx, nil)
+	case w.partial: // events are hints, so nothing is spent on them alone
+		w.rescan(ctx, nil)
 	case w.wantTests:
 		w.start(ctx, w.testJob())
 	default:
@@ -121,21 +122,22 @@ func (w *watcher) next(ctx context.Context, now time.Time) (at time.Time, more b
 
 // review starts the sessions that are due, or finds that none are. It returns false if they have to wait for the budget.
 func (w *watcher) review(ctx context.Context, now time.Time) bool {
-	s, err := w.memory.asOf(w.pass)
-	if w.fault = err; err != nil {
+	s, err := w.cache.asOf(w.view)
+	w.broken = err
+	if err != nil {
 		return true
 	}
 	j, sessions := w.reviewJob(s)
 	left, grows := w.budget.left(now)
 	switch {
-	case !j.full && (!sessions || len(w.pass.Agents) == 0):
+	case !j.full && (!sessions || len(w.origin.opts.Agents) == 0):
 		w.due = false
-		w.remember(w.pass)
-	case w.pass.MaxCost > 0 && w.spend.Cost >= w.pass.MaxCost:
+		w.remember(w.view)
+	case w.origin.opts.MaxCost > 0 && w.spend.Cost >= w.origin.opts.MaxCost:
 		w.due, w.wantFull = false, false
-		w.setback = fmt.Sprintf("the cost cap ($%.2f) was reached\nStart again to go on, or raise --max-cost.", w.pass.MaxCost)
+		w.lastError = fmt.Sprintf("the cost cap ($%.2f) was reached\nStart again to go on, or raise --max-cost.", w.origin.opts.MaxCost)
 	case left == 0 || sessions && left < min(coverage.RecheckAngles, w.SessionsPerHour):
-		w.obstacle = "the budget is spent, and grows again at " + grows.Format("15:04")
+		w.waitReason = "the budget is spent, and grows again at " + grows.Format("15:04")
 		return false
 	default:
 		j.room = left
@@ -144,10 +146,10 @@ func (w *watcher) review(ctx context.Context, now time.Time) bool {
 	return true
 }
 
-// remember notes that the versions of a pass need no further look.
-func (w *watcher) remember(p *pass) {
-	maps.DeleteFunc(w.seen, func(path, _ string) bool { return p.tree.Version(path) == "" })
-	for _, f := range p.tree.Files {
+// remember notes that the versions of a view need no further look.
+func (w *watcher) remember(p *scope.View) {
+	maps.DeleteFunc(w.seen, func(path, _ string) bool { return p.Tree.Version(path) == "" })
+	for _, f := range p.Tree.Files {
 		w.seen[f.Path] = f.Version
 	}
 }
@@ -158,7 +160,7 @@ func (w *watcher) toLint() []string {
 	for file := range w.touched {
 		folders[path.Dir(file)] = true
 	}
-	files := w.pass.files()
+	files := w.view.Files()
 	for _, file := range files {
 		if w.edited(file) {
 			folders[path.Dir(file)] = true
@@ -167,25 +169,26 @@ func (w *watcher) toLint() []string {
 	return slices.DeleteFunc(files, func(file string) bool { return !folders[path.Dir(file)] })
 }
 
-// glances returns the rechecks that the edited files are due.
-func (w *watcher) glances(s *state.State) (needs []coverage.Pending) {
-	p := w.pass
-	for _, n := range p.needs(s) {
+// rechecks returns the rechecks that the edited files are due.
+func (w *watcher) rechecks(s *state.State) (pending []coverage.Pending) {
+	p := w.view
+	for _, n := range w.setup.newPlanner(p).Pending(s) {
 		if n.Version == "" || !w.edited(n.Path) || n.Recheck == 0 && w.renamed(n) {
 			continue
 		}
-		if n = p.ledger.RecheckSince(s, p.tree, n, w.seen[n.Path]); !n.Done {
-			needs = append(needs, n)
+		n = p.Coverage.RecheckSince(s, p.Tree, n, w.seen[n.Path])
+		if !n.Done {
+			pending = append(pending, n)
 		}
 	}
-	return needs
+	return pending
 }
 
 // renamed reports whether a file is one that the watcher has seen under a name that is now gone.
 func (w *watcher) renamed(n coverage.Pending) bool {
 	if w.seen[n.Path] == "" {
 		for path, version := range w.seen {
-			if version == n.Version && w.pass.tree.Version(path) == "" {
+			if version == n.Version && w.view.Tree.Version(path) == "" {
 				return true
 			}
 		}
@@ -193,27 +196,32 @@ func (w *watcher) renamed(n coverage.Pending) bool {
 	return false
 }
 
-// reviewJob returns the review that is called for, and whether it would hold any session.
+// reviewJob returns the review that is called for, and whether it would run any session.
 func (w *watcher) reviewJob(s *state.State) (j *job, sessions bool) {
-	p := w.pass
-	j = &job{activity: WatchReviewing, full: w.Full || w.wantFull, files: map[string]bool{}, stages: (*run).loop}
-	var needs []coverage.Pending
+	v := w.view
+	j = &job{activity: WatchReviewing, full: w.Full || w.wantFull, files: map[string]bool{}, cmd: w.origin.cmd}
+	var pending []coverage.Pending
+	toJudge := v.Counts
 	if j.full {
-		needs = p.needs(s)
+		pending = w.setup.newPlanner(v).Pending(s)
+		j.cmd.plan, j.cmd.stages = runCommand().plan, loop
 	} else {
-		needs = w.glances(s)
+		pending = w.rechecks(s)
 		seen := maps.Clone(w.seen)
-		edited := func(file string) bool { return p.tree.Version(file) != seen[file] }
-		j.only = func(f *state.Finding) bool {
-			return touches(f, edited) || slices.ContainsFunc(f.Code, func(m state.Mark) bool { return edited(m.File) })
+		edited := func(file string) bool { return v.Tree.Version(file) != seen[file] }
+		toJudge = func(f *state.Finding) bool {
+			return v.Counts(f) && (scope.Touches(f, edited) || slices.ContainsFunc(f.Code, func(m state.Mark) bool { return edited(m.File) }))
 		}
-		j.stages = func(r *run, ctx context.Context) error { return r.recheck(ctx, needs) }
+		j.cmd.plan = func(set *setup, v *scope.View, s *state.State) (plan, error) {
+			return set.addSessions(plan{Plan: set.outline(v, 1), planner: set.newPlanner(v), toJudge: toJudge}, s, pending), nil
+		}
+		j.cmd.stages = func(ctx context.Context, r *run, p plan) error { return r.findAndJudge(ctx, p) }
 	}
-	for _, n := range needs {
+	for _, n := range pending {
 		j.files[n.Path] = true
 	}
 	for _, f := range s.Findings {
-		if p.Verify != VerifyNone && judge.Due(f, false) && p.counts(f) && (j.only == nil || j.only(f)) {
+		if !v.Unjudged && judge.Due(f, false) && toJudge(f) {
 			j.files[f.File] = true
 		}
 	}
@@ -222,59 +230,63 @@ func (w *watcher) reviewJob(s *state.State) (j *job, sessions bool) {
 
 // start runs a job, unless git or another run is at work.
 func (w *watcher) start(ctx context.Context, j *job) {
-	if w.consultGit(); w.moved {
-		w.notice(ctx, nil)
+	w.consultGit()
+	if w.moved {
+		w.rescan(ctx, nil)
 		return
 	}
 	unlock, err := state.Lock(w.origin.statePath)
 	if errors.Is(err, state.ErrLocked) {
-		w.retryAt, w.obstacle = time.Now().Add(min(lockRetry, w.QuietPeriod)), "another run is using the state"
+		w.retryAt, w.waitReason = time.Now().Add(min(lockRetry, w.QuietPeriod)), "another run is using the state"
 		return
 	}
-	if w.fault = err; err != nil {
+	w.broken = err
+	if err != nil {
 		return
 	}
-	j.pass = w.pass
+	j.view = w.view
 	ctx, j.cancel = context.WithCancel(ctx)
-	w.job, w.obstacle, w.setback = j, "", ""
-	w.tell(time.Now())
-	r := w.newRun(j, unlock)
-	go func() { w.ended <- j.do(ctx, r, w.memory) }()
+	w.job, w.waitReason, w.lastError = j, "", ""
+	w.showStatus(time.Now())
+	r := w.newRun(j)
+	go func() {
+		out := j.do(ctx, r, w.cache)
+		unlock()
+		w.ended <- out
+	}()
 }
 
-// finish takes a job off the agenda, as far as it got.
+// finish takes a job off the queue, as far as it got.
 func (w *watcher) finish(out outcome) {
-	w.pass.repo.Tidy()
+	w.origin.repo.Tidy()
 	j := w.job
 	j.cancel()
 	w.job, w.spend = nil, w.spend.Plus(out.spend)
-	if out.err != nil {
-		w.memory.reopen() // a store that has failed to save takes nothing more
+	if out.broken {
+		w.cache.reopen() // a store that has failed to save takes nothing more
 	}
 	if j.dropped {
 		return
 	}
-	if w.setback = out.unfinished; out.err != nil {
-		w.setback = out.err.Error()
-	}
+	w.lastError = out.why
 	switch j.activity {
 	case WatchTesting:
 		w.wantTests = false
 	case WatchLinting:
 		clear(w.touched)
-		w.due = w.setback == ""
+		w.due = w.lastError == ""
 	default:
 		w.wantFull = w.wantFull && !j.full
 		w.due = len(w.touched) > 0 || out.capped && (w.Full || !j.full)
 		switch {
 		case out.capped:
-			w.setback = "the budget ran out before the review was done"
-		case out.failed || out.err != nil:
+			w.lastError = "the budget ran out before the review was done"
+		case out.failed || out.broken:
 			w.rest = min(2*cmp.Or(w.rest, w.QuietPeriod), longestRest)
 			w.rested = time.Now().Add(w.rest)
-		case w.setback == "":
+		case w.lastError == "":
 			w.rest = 0
-			w.remember(j.pass)
+			w.remember(j.view)
 		}
 	}
 }

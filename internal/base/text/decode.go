@@ -7,7 +7,10 @@ import (
 
 // Decode returns data without its byte order mark, and as UTF-8 if that mark says UTF-16.
 // All other bytes stay as they are, valid or not, since a file's version is a hash of this text.
-func Decode(data []byte) []byte {
-	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad UTF-16 is replaced, never refused
-	return decoded
+func Decode(data []byte) []byte { return AppendDecoded(nil, data) }
+
+// AppendDecoded appends the result of [Decode] to buf, which must not overlap data.
+func AppendDecoded(buf, data []byte) []byte {
+	buf, _, _ = transform.Append(unicode.BOMOverride(transform.Nop), buf, data) // bad UTF-16 is replaced, never refused
+	return buf
 }

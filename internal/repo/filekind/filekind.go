@@ -43,7 +43,8 @@ const HeadSize = 8 << 10
 func Of(file string, head []byte) Reason {
 	n := parse(file)
 	whole := len(head) < HeadSize/2
-	text := source.Normalize(head[:min(len(head), HeadSize)])
+	text, release := source.Borrow(head[:min(len(head), HeadSize)])
+	defer release()
 	program := codeExts[n.ext] || bytes.HasPrefix(text, []byte("#!"))
 	switch {
 	case n.isSecret() || !program && holdsPrivateKey(text):

@@ -9,29 +9,34 @@ package source
 
 import (
 	"bytes"
-	"encoding/binary"
+	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf16"
+	"sync"
+
+	"github.com/bugbot/bugbot/internal/base/text"
 )
 
-// Normalize returns data without a byte order mark and with LF for CRLF.
-// UTF-16 that starts with a byte order mark becomes UTF-8. The result may share
-// memory with data, and normalising it again changes nothing.
-func Normalize(data []byte) []byte {
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		data = fromUTF16(data, binary.LittleEndian)
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		data = fromUTF16(data, binary.BigEndian)
-	}
-	if rest := bytes.TrimLeft(data, "\ufeff"); len(rest) == 0 || rest[0] < 0xfe {
-		data = rest
-	}
+// Normalize returns data as [text.Decode] reads it, with LF for CRLF.
+func Normalize(data []byte) []byte { return fold(text.Decode(data)) }
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// Borrow is [Normalize] into a reused buffer, for code that reads every file of a tree.
+// The result is valid until release is called.
+func Borrow(data []byte) (normalized []byte, release func()) {
+	buf := buffers.Get().(*[]byte)
+	*buf = text.AppendDecoded(slices.Grow((*buf)[:0], len(data)), data)
+	return fold(*buf), func() { buffers.Put(buf) }
+}
+
+// fold turns CRLF into LF, in place. It drops repeats of the byte order mark too, as stored versions were hashed without them.
+func fold(data []byte) []byte {
+	data = bytes.TrimLeft(data, "\ufeff")
 	if !bytes.Contains(data, []byte("\r\n")) {
 		return data
 	}
-	out := make([]byte, 0, len(data))
+	out := data[:0]
 	for line := range bytes.Lines(data) {
 		if line[len(line)-1] == '\n' {
 			out = append(append(out, bytes.TrimRight(line, "\r\n")...), '\n')
@@ -42,21 +47,14 @@ func Normalize(data []byte) []byte {
 	return out
 }
 
-func fromUTF16(data []byte, order binary.ByteOrder) []byte {
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return []byte(string(utf16.Decode(units)))
-}
-
 // Lines returns the lines of the normalised data, without their line ends.
 func Lines(data []byte) []string {
-	text := string(Normalize(data))
-	if text == "" {
+	normalized, release := Borrow(data)
+	defer release()
+	if len(normalized) == 0 {
 		return nil
 	}
-	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+	return strings.Split(strings.TrimSuffix(string(normalized), "\n"), "\n")
 }
 
 // Numbered renders the lines in r, each as "12 | code\n".

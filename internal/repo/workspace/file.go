@@ -134,7 +134,8 @@ func (r *Repo) describe(name string, mode fs.FileMode, size int64, content io.Re
 	if f.binary || f.link() || f.Size > MaxSource {
 		return f, nil
 	}
-	text := source.Normalize(data)
+	text, release := source.Borrow(data)
+	defer release()
 	ends := bytes.Count(text, []byte("\n"))
 	if f.Lines = ends; len(text) > 0 && text[len(text)-1] != '\n' {
 		f.Lines++

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/tools/goenv"
 )
 
@@ -80,7 +81,7 @@ func (t tree) holding(name string) []string {
 
 func (t tree) read(elem ...string) string {
 	data, _ := os.ReadFile(filepath.Join(t.root, path.Join(elem...)))
-	return strings.TrimPrefix(string(data), "\uFEFF")
+	return string(text.Decode(data))
 }
 
 // inside returns a path relative to a folder above it.

@@ -1,7 +1,6 @@
 package testrun
 
 import (
-	"bytes"
 	"context"
 	"net/url"
 	"os"
@@ -10,11 +9,13 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/bugbot/bugbot/internal/base/text"
 )
 
 func readPackageJSON(dir string) gjson.Result {
 	data, _ := os.ReadFile(filepath.Join(dir, "package.json"))
-	return gjson.ParseBytes(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	return gjson.ParseBytes(text.Decode(data))
 }
 
 // packageScript returns the package.json script that a command runs, and the arguments passed on to it.

@@ -12,8 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/bugbot/bugbot/internal/repo/source"
 )
 
@@ -129,26 +127,9 @@ func (p Patch) diff(withBinary bool) string {
 			fmt.Fprintf(&b, "Binary files %s and %s differ\n", from, to)
 			continue
 		}
-		b.WriteString(unified(label(from), label(to), string(f.Old.Data), string(f.New.Data)))
+		b.WriteString(source.GitDiff(label(from), label(to), string(f.Old.Data), string(f.New.Data)))
 	}
 	return b.String()
-}
-
-// unified finds the edits itself, as udiff's search gives up on many and replaces all that lies between them.
-func unified(from, to, before, after string) string {
-	old, lines := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
-	offsets := make([]int, len(old)+1)
-	for i, line := range old {
-		offsets[i+1] = offsets[i] + len(line)
-	}
-	var edits []udiff.Edit
-	for _, h := range source.Diff(old, lines) {
-		edits = append(edits, udiff.Edit{
-			Start: offsets[h.OldStart-1], End: offsets[h.OldStart-1+h.OldLines], New: strings.Join(lines[h.NewStart-1:][:h.NewLines], ""),
-		})
-	}
-	text, _ := udiff.ToUnified(from, to, before, edits, udiff.DefaultContextLines) // it fails only on edits that overlap
-	return text
 }
 
 // label ends a name that holds a space with a tab, as git does.

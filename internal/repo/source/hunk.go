@@ -3,6 +3,7 @@ package source
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -55,6 +56,17 @@ func Follow(hs []Hunk, r Range) (moved Range, touched bool) {
 // Unified renders hs as a unified diff with context lines around each change.
 // An empty path stands for a file that does not exist on that side.
 func Unified(oldPath, newPath string, before, after []string, hs []Hunk, context int) string {
+	return unified(diffName("a/", oldPath), diffName("b/", newPath), before, after, hs, context, false)
+}
+
+// GitDiff returns the unified diff of two texts as git writes it, line ends included, under the given labels.
+func GitDiff(from, to, before, after string) string {
+	old, now := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
+	return unified(from, to, old, now, Diff(old, now), 3, true)
+}
+
+// unified writes the diff. With asGit, the lines include their line ends, and a count of 1 is left out.
+func unified(oldLabel, newLabel string, before, after []string, hs []Hunk, context int, asGit bool) string {
 	if len(hs) == 0 {
 		return ""
 	}
@@ -64,10 +76,14 @@ func Unified(oldPath, newPath string, before, after []string, hs []Hunk, context
 		for n := max(from, 1); n < to && n <= len(lines); n++ {
 			b.WriteByte(mark)
 			b.WriteString(lines[n-1])
-			b.WriteByte('\n')
+			if !asGit {
+				b.WriteByte('\n')
+			} else if !strings.HasSuffix(lines[n-1], "\n") {
+				b.WriteString("\n\\ No newline at end of file\n")
+			}
 		}
 	}
-	fmt.Fprintf(&b, "--- %s\n+++ %s\n", diffName("a/", oldPath), diffName("b/", newPath))
+	fmt.Fprintf(&b, "--- %s\n+++ %s\n", oldLabel, newLabel)
 	for len(hs) > 0 {
 		n := 1
 		for n < len(hs) && hs[n].OldStart-hs[n-1].oldEnd() <= 2*context {
@@ -77,7 +93,7 @@ func Unified(oldPath, newPath string, before, after []string, hs []Hunk, context
 		above := max(min(context, first.OldStart-1), 0)
 		below := max(min(context, len(before)+1-last.oldEnd()), 0)
 		fmt.Fprintf(&b, "@@ -%s +%s @@\n",
-			diffSpan(first.OldStart-above, last.oldEnd()+below), diffSpan(first.NewStart-above, last.newEnd()+below))
+			diffSpan(first.OldStart-above, last.oldEnd()+below, asGit), diffSpan(first.NewStart-above, last.newEnd()+below, asGit))
 		at := first.OldStart - above
 		for _, h := range hs[:n] {
 			write(' ', before, at, h.OldStart)
@@ -102,7 +118,10 @@ func diffName(side, path string) string {
 }
 
 // diffSpan follows the format's rule that an empty side names the line above it.
-func diffSpan(from, to int) string {
+func diffSpan(from, to int, asGit bool) string {
+	if asGit && to-from == 1 {
+		return strconv.Itoa(from)
+	}
 	if from == to {
 		return fmt.Sprintf("%d,0", from-1)
 	}

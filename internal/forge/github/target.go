@@ -14,17 +14,13 @@ import (
 	"github.com/cli/go-gh/v2/pkg/auth"
 
 	"github.com/bugbot/bugbot/internal/base/fault"
+	"github.com/bugbot/bugbot/internal/repo/git"
 	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
-const (
-	ghTimeout = 30 * time.Second
-)
+const ghTimeout = 30 * time.Second
 
-var (
-	repoName = regexp.MustCompile(`^([\w-]+)/([\w.-]*[\w-][\w.-]*)$`)
-	scpLike  = regexp.MustCompile(`^(?:[^@/]+@)?([^:/\\]{2,}):(.*)$`)
-)
+var repoName = regexp.MustCompile(`^([\w-]+)/([\w.-]*[\w-][\w.-]*)$`)
 
 // A Target is one repository on one host.
 type Target struct {
@@ -36,7 +32,14 @@ type Target struct {
 // Locate returns the repository that a host and "owner/name" name. Either may be
 // empty, and is then taken from remote, a git URL. The host is a name or a URL.
 func Locate(host, repo, remote string) (Target, error) {
-	remoteHost, remoteRepo := splitRemote(remote)
+	origin, _ := git.ParseURL(remote)
+	remoteHost, remoteRepo := origin.Hostname(), origin.Repository()
+	switch {
+	case origin.Host == "": // a folder on this machine
+		remoteRepo = ""
+	case origin.Scheme == "https":
+		remoteHost = origin.Host
+	}
 	name := repoName.FindStringSubmatch(cmp.Or(repo, remoteRepo))
 	switch {
 	case name == nil && repo != "":
@@ -69,18 +72,6 @@ func Locate(host, repo, remote string) (Target, error) {
 
 func known(host string) bool {
 	return !auth.IsEnterprise(host) || slices.ContainsFunc(auth.KnownHosts(), func(h string) bool { return strings.EqualFold(h, host) })
-}
-
-// splitRemote returns the host and path of a git URL, or nothing for a local one.
-func splitRemote(remote string) (host, repo string) {
-	if u, err := url.Parse(remote); err == nil && u.Host != "" {
-		if host, repo = u.Hostname(), u.Path; u.Scheme == "https" {
-			host = u.Host
-		}
-	} else if m := scpLike.FindStringSubmatch(remote); m != nil && !strings.Contains(remote, "://") {
-		host, repo = m[1], m[2]
-	}
-	return host, strings.TrimSuffix(strings.Trim(repo, "/"), ".git")
 }
 
 // token looks where gh looks. The library's own call of gh has no time limit.

@@ -1,6 +1,6 @@
-// Package git reads a repository through the git program.
+// Package git runs the git program.
 //
-// It uses only commands that write nothing under .git, contact no remote and run
+// A [Repo] uses only commands that write nothing under .git, contact no remote and run
 // no hook, file monitor, filter or other program that the repository names.
 package git
 
@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/internal/base/fault"
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
@@ -44,14 +45,14 @@ func Find(ctx context.Context, dir string) (Repo, error) {
 		return Repo{}, fault.Causef("%s is in a git repository, but git is not installed", dir).
 			Remedyf("Install git and run this command again.")
 	}
-	out, err := Repo{Root: dir}.text(ctx, "rev-parse", "--show-object-format", "--show-cdup", "--is-inside-work-tree", "--absolute-git-dir")
+	out, err := Repo{Root: dir}.run(ctx, "rev-parse", "--show-object-format", "--show-cdup", "--is-inside-work-tree", "--absolute-git-dir")
 	if err != nil {
-		if strings.Contains(err.Error(), "not a git repository (or any") {
+		if strings.Contains(string(out.Stderr), "not a git repository (or any") { // git has no exit status for this
 			return Repo{}, ErrNoRepository
 		}
 		return Repo{}, err
 	}
-	parts := strings.SplitN(out, "\n", 4)
+	parts := strings.SplitN(strings.TrimSuffix(string(out.Stdout), "\n"), "\n", 4)
 	if len(parts) != 4 || parts[2] != "true" {
 		return Repo{}, fault.Causef("%s is not in a working tree", dir).
 			Remedyf("Run this command where the files are checked out.")
@@ -61,7 +62,7 @@ func Find(ctx context.Context, dir string) (Repo, error) {
 
 func underGit(dir string) bool {
 	for ; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+		if paths.Exists(filepath.Join(dir, ".git")) {
 			return true
 		}
 		if dir == filepath.Dir(dir) {
@@ -91,13 +92,11 @@ func (r Repo) Committing() Repo {
 }
 
 func (r Repo) command(args ...string) proc.Cmd {
-	env := append(proc.Environ(), "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none",
-		"GIT_TERMINAL_PROMPT=0", "GIT_LITERAL_PATHSPECS=0", "GIT_FLUSH=0", "LC_ALL=C")
+	env := []string{"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_LITERAL_PATHSPECS=0", "GIT_FLUSH=0"}
 	if r.index != "" {
 		env = append(env, "GIT_INDEX_FILE="+r.index)
 	}
-	argv := append([]string{"git", "-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull}, args...)
-	return proc.Cmd{Argv: argv, Dir: r.Root, Env: env, Timeout: timeout}
+	return Runner{Dir: r.Root, Env: env, Timeout: timeout}.command(args...)
 }
 
 // run fails on any exit status but 0 and 1, which is how git's queries say no.

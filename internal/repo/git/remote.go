@@ -2,9 +2,41 @@ package git
 
 import (
 	"context"
+	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 )
+
+var (
+	urlForm = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(.*)$`)
+	scpForm = regexp.MustCompile(`^(?:([^/@]+)@)?(\[[^/\]]+\]|[^/\\:@]{2,}):(.*)$`)
+)
+
+// A URL is a remote's address in its parts, as written.
+type URL struct {
+	Scheme      string // in lower case; "" for the form user@host:path
+	Login       string // the user, with the password if any
+	Host        string // with its port, if any
+	Path, Query string
+}
+
+// ParseURL splits an address as git does. It returns false for a plain path.
+func ParseURL(address string) (URL, bool) {
+	if m := urlForm.FindStringSubmatch(address); m != nil {
+		return URL{strings.ToLower(m[1]), m[2], m[3], m[4], m[5]}, true
+	}
+	if m := scpForm.FindStringSubmatch(address); m != nil {
+		return URL{Login: m[1], Host: m[2], Path: m[3]}, true
+	}
+	return URL{}, false
+}
+
+// Hostname returns the host without its port.
+func (u URL) Hostname() string { return (&url.URL{Host: u.Host}).Hostname() }
+
+// Repository returns the path without ".git" and the slashes around it.
+func (u URL) Repository() string { return strings.TrimSuffix(strings.Trim(u.Path, "/"), ".git") }
 
 // Remote returns the URL of the remote origin, or of the only remote, or "".
 func (r Repo) Remote(ctx context.Context) (string, error) {

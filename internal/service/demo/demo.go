@@ -13,8 +13,8 @@ import (
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agent/backend/replay"
 	"github.com/bugbot/bugbot/internal/base/fault"
+	"github.com/bugbot/bugbot/internal/repo/git"
 	"github.com/bugbot/bugbot/internal/service/demo/stockroom"
-	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
 // Opening is what to say before the run.
@@ -53,17 +53,16 @@ func Prepare(ctx context.Context, o *bugbot.Options) error {
 		return err
 	}
 	// The user's own git settings could sign the commit, run hooks, or ignore files.
-	env := append(proc.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	runner := git.Runner{
+		Dir: o.Dir, Settings: []string{"user.name=bugbot demo", "user.email=demo@example.com"},
+		Env: []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}, Timeout: time.Minute,
+	}
 	for _, args := range [][]string{
 		{"init", "--quiet", "--template="},
 		{"add", "--all", "--force"},
-		{"-c", "user.name=bugbot demo", "-c", "user.email=demo@example.com", "commit", "--quiet", "--message", "Add the stockroom service"},
+		{"commit", "--quiet", "--message", "Add the stockroom service"},
 	} {
-		out, err := proc.Capture(ctx, proc.Cmd{Argv: append([]string{"git"}, args...), Dir: o.Dir, Env: env, Timeout: time.Minute}, 1<<20)
-		if err == nil && out.Exit != 0 {
-			err = fmt.Errorf("%s", out.Stderr)
-		}
-		if err != nil {
+		if _, err := runner.Run(ctx, args...); err != nil {
 			return fmt.Errorf("make the demo's repository: %w", err)
 		}
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/bugbot/bugbot/internal/agent/prompt"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/base/userdirs"
-	"github.com/bugbot/bugbot/internal/tools/proc"
+	"github.com/bugbot/bugbot/internal/repo/git"
 )
 
 const probeTimeout = 2 * time.Minute
@@ -49,11 +49,11 @@ func Failed(name string, err error) Check {
 
 // Git checks that git runs.
 func Git(ctx context.Context) Check {
-	out, err := proc.Capture(ctx, proc.Cmd{Argv: []string{"git", "--version"}, Timeout: 10 * time.Second}, 1<<10)
-	if err != nil || out.Exit != 0 {
+	version, err := git.Runner{Timeout: 10 * time.Second}.Run(ctx, "version")
+	if err != nil {
 		return Check{"git", Warning, "not installed, so only whole folders can be reviewed", "Install git to review changes."}
 	}
-	return Check{Name: "git", Status: OK, Detail: strings.TrimPrefix(strings.TrimSpace(string(out.Stdout)), "git version ")}
+	return Check{Name: "git", Status: OK, Detail: strings.TrimPrefix(strings.TrimSpace(version), "git version ")}
 }
 
 // Folders checks that bugbot's own folders can be written.

@@ -74,7 +74,7 @@ func open(ctx context.Context, t Target, ask bool) (*Checkout, error) {
 			return nil, err
 		}
 	}
-	if _, err := git(ctx, states, nil, "check-ref-format", "refs/heads/"+s.Branch); err != nil {
+	if _, err := runGit(ctx, states, nil, "check-ref-format", "refs/heads/"+s.Branch); err != nil {
 		return nil, cmp.Or(ctx.Err(), fault.Causef("%q cannot be the name of a branch", s.Branch).
 			Remedyf("Give the plain name, such as main."))
 	}

@@ -8,20 +8,33 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/userdirs"
+	"github.com/bugbot/bugbot/internal/repo/git"
 )
+
+// gitSettings keep git from running a helper that an address names, from leaving
+// a process behind, and from logging a command line that may contain a password.
+var gitSettings = []string{
+	"core.logAllRefUpdates=false", "core.autocrlf=false",
+	"protocol.ext.allow=never", "submodule.recurse=false", "gc.autoDetach=false", "maintenance.autoDetach=false",
+}
+
+func runGit(ctx context.Context, dir string, env []string, args ...string) (string, error) {
+	return git.Runner{Dir: dir, Settings: gitSettings, Env: append(env, "GIT_LFS_SKIP_SMUDGE=1"), Timeout: 30 * time.Minute}.Run(ctx, args...)
+}
 
 // inClone runs git on the patrol's own clone. The folders are named, so that git can never
 // settle on a repository around a clone that is missing or damaged.
 func (s *Checkout) inClone(ctx context.Context, args ...string) (string, error) {
-	return git(ctx, s.Clone, []string{"GIT_DIR=" + filepath.Join(s.Clone, ".git"), "GIT_WORK_TREE=" + s.Clone}, args...)
+	return runGit(ctx, s.Clone, []string{"GIT_DIR=" + filepath.Join(s.Clone, ".git"), "GIT_WORK_TREE=" + s.Clone}, args...)
 }
 
 // pin brings the clone to the commit that the branch is at now, and returns that commit.
 func (s *Checkout) pin(ctx context.Context) (commit string, err error) {
-	heads, err := git(ctx, filepath.Dir(s.StateFile), []string{"GIT_DIR=" + os.DevNull}, "ls-remote", "--", s.remote.address, "refs/heads/"+s.Branch)
+	heads, err := runGit(ctx, filepath.Dir(s.StateFile), []string{"GIT_DIR=" + os.DevNull}, "ls-remote", "--", s.remote.address, "refs/heads/"+s.Branch)
 	if err != nil {
 		return "", s.remote.unreachable(err)
 	}
@@ -51,7 +64,7 @@ func (s *Checkout) update(ctx context.Context, tip string) (commit string, err e
 		if err := os.MkdirAll(s.Clone, 0o700); err != nil {
 			return "", fmt.Errorf("make the clone: %w", err)
 		}
-		if _, err := git(ctx, s.Clone, nil, "init", "--quiet", "--template=", "--object-format="+format); err != nil {
+		if _, err := runGit(ctx, s.Clone, nil, "init", "--quiet", "--template=", "--object-format="+format); err != nil {
 			return "", err
 		}
 	}

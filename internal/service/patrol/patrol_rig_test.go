@@ -56,7 +56,7 @@ func newRig(t *testing.T) *rig {
 
 func (r *rig) git(dir string, args ...string) string {
 	r.t.Helper()
-	out, err := git(r.t.Context(), dir, nil, args...)
+	out, err := runGit(r.t.Context(), dir, nil, args...)
 	r.check(err)
 	return out
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/redact"
+	"github.com/bugbot/bugbot/internal/repo/git"
 )
 
 // A remote is a repository to fetch from.
@@ -24,10 +25,8 @@ type remote struct {
 }
 
 var (
-	urlForm      = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(.*)$`)
 	hostForm     = regexp.MustCompile(`^(\[[^\]]+\]|[^-:][^:]*)(:\d*)?$`)
 	withPassword = regexp.MustCompile(`^[^/@]*:[^/]*@`)
-	scpForm      = regexp.MustCompile(`^(?:[^/@]+@)?(\[[^/\]]+\]|[^/\\:@]{2,}):(.*)$`)
 )
 
 // parseRemote reads an address as git does. A relative path is taken from dir.
@@ -36,26 +35,28 @@ func parseRemote(address, dir string) (remote, error) {
 	if strings.ContainsAny(address, "\r\n\x00") {
 		return r, fault.New("the remote's address has a line break", "Give a folder or a git URL.")
 	}
-	if m := urlForm.FindStringSubmatch(address); m != nil && strings.EqualFold(m[1], "file") {
-		u, err := url.Parse(address)
+	switch u, isURL := git.ParseURL(address); {
+	case !isURL && filepath.IsAbs(address):
+		r.path = address
+	case !isURL:
+		r.path = filepath.Join(dir, address)
+	case u.Scheme == "file":
+		file, err := url.Parse(address)
 		if err != nil {
 			return r, fault.New("the file:// address is malformed", "Give the folder's path.")
 		}
-		r.path = filepath.FromSlash(u.Path)
+		r.path = filepath.FromSlash(file.Path)
 		if drive := strings.TrimLeft(r.path, `\`); filepath.VolumeName(drive) != "" {
 			r.path = drive
 		}
-	} else if m != nil {
-		return r.fromURL(strings.ToLower(m[1]), m[2], m[3], m[4], m[5])
-	} else if m := scpForm.FindStringSubmatch(address); m != nil {
-		if strings.HasPrefix(m[2], ":") || strings.HasPrefix(address, "-") || withPassword.MatchString(address) {
-			return r, fault.New("the remote's address is of a kind that patrol does not fetch from",
-				"Give a folder, or an https, ssh or git URL.")
-		}
-		r.host, r.path = strings.ToLower(m[1]), hostedPath(m[2])
+	case u.Scheme != "":
+		return r.fromURL(u)
+	case strings.HasPrefix(u.Path, ":") || strings.HasPrefix(address, "-") || withPassword.MatchString(address):
+		return r, fault.New("the remote's address is of a kind that patrol does not fetch from",
+			"Give a folder, or an https, ssh or git URL.")
+	default:
+		r.host, r.path = strings.ToLower(u.Host), u.Repository()
 		return r, nil
-	} else if r.path = address; !filepath.IsAbs(address) {
-		r.path = filepath.Join(dir, address)
 	}
 	var err error
 	if r.path, err = filepath.Abs(r.path); err != nil {
@@ -68,30 +69,28 @@ func parseRemote(address, dir string) (remote, error) {
 	return r, nil
 }
 
-func (r remote) fromURL(scheme, login, host, path, query string) (remote, error) {
-	if !hostForm.MatchString(host) || !slices.Contains([]string{"https", "http", "ssh", "git", "git+ssh", "ssh+git"}, scheme) {
-		return r, fault.Causef("patrol cannot fetch from this %s:// address", scheme).
+func (r remote) fromURL(u git.URL) (remote, error) {
+	if !hostForm.MatchString(u.Host) || !slices.Contains([]string{"https", "http", "ssh", "git", "git+ssh", "ssh+git"}, u.Scheme) {
+		return r, fault.Causef("patrol cannot fetch from this %s:// address", u.Scheme).
 			Remedyf("Give a folder, or an https, ssh or git URL with its host. In a password, write / as %%2F.")
 	}
-	user, password, _ := strings.Cut(login, ":")
+	user, password, _ := strings.Cut(u.Login, ":")
 	shown := ""
-	r.host, r.path, r.secrets = strings.ToLower(host), hostedPath(path), []string{query, password}
-	if strings.HasPrefix(scheme, "http") {
+	r.host, r.path, r.secrets = strings.ToLower(u.Host), u.Repository(), []string{u.Query, password}
+	if strings.HasPrefix(u.Scheme, "http") {
 		r.host = strings.TrimSuffix(r.host, ":443")
 		if password == "" || len(user) > 16 { // a token may stand in the user's place
 			r.secrets = append(r.secrets, user)
 		}
 	} else {
-		r.host = (&url.URL{Host: r.host}).Hostname() // the port is not the web's
+		r.host = strings.ToLower(u.Hostname()) // an ssh or git port says nothing of the host's web address
 		if user != "" {
 			shown = user + "@"
 		}
 	}
-	r.name = scheme + "://" + shown + host + path
+	r.name = u.Scheme + "://" + shown + u.Host + u.Path
 	return r, nil
 }
-
-func hostedPath(path string) string { return strings.TrimSuffix(strings.Trim(path, "/"), ".git") }
 
 // id is the same for every way to write one repository's address.
 func (r remote) id() string {
@@ -126,16 +125,16 @@ func discover(ctx context.Context, source string) (remote, error) {
 		}
 		return r, err
 	}
-	gitDir, err := git(ctx, source, nil, "rev-parse", "--absolute-git-dir")
+	gitDir, err := runGit(ctx, source, nil, "rev-parse", "--absolute-git-dir")
 	if err != nil {
 		return remote{}, fault.Causef("find the repository of %q: %w", source, err).
 			Remedyf("Run this in a checkout, or give a repository's folder or URL.")
 	}
-	top, err := git(ctx, source, nil, "rev-parse", "--show-toplevel")
+	top, err := runGit(ctx, source, nil, "rev-parse", "--show-toplevel")
 	if err != nil {
 		return parseRemote(gitDir, "")
 	}
-	listed, err := git(ctx, top, nil, "remote")
+	listed, err := runGit(ctx, top, nil, "remote")
 	if err != nil {
 		return remote{}, err
 	}
@@ -149,8 +148,8 @@ func discover(ctx context.Context, source string) (remote, error) {
 		return remote{}, fault.Causef("%s has the remotes %s, and none is origin", top, strings.Join(names, ", ")).
 			Remedyf("Give the URL of the one to patrol.")
 	}
-	written, _ := git(ctx, top, nil, "config", "--get", "remote."+name+".url")
-	address, err := git(ctx, top, nil, "remote", "get-url", "--", name)
+	written, _ := runGit(ctx, top, nil, "config", "--get", "remote."+name+".url")
+	address, err := runGit(ctx, top, nil, "remote", "get-url", "--", name)
 	if err != nil {
 		return remote{}, err
 	}
@@ -164,7 +163,7 @@ func discover(ctx context.Context, source string) (remote, error) {
 
 // defaultBranch asks the remote.
 func (r remote) defaultBranch(ctx context.Context, dir string) (string, error) {
-	out, err := git(ctx, dir, []string{"GIT_DIR=" + os.DevNull}, "ls-remote", "--symref", "--", r.address, "HEAD")
+	out, err := runGit(ctx, dir, []string{"GIT_DIR=" + os.DevNull}, "ls-remote", "--symref", "--", r.address, "HEAD")
 	if err != nil {
 		return "", r.unreachable(err)
 	}

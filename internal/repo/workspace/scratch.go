@@ -73,10 +73,7 @@ func (sc *scratch) plan(c *Copy, s *Snapshot) map[string]string {
 	if sc == nil {
 		return nil
 	}
-	sc.rules = glob.NewIgnorer(sc.base, func(file string) []string {
-		lines, _ := s.Lines(file) // most folders have none
-		return lines
-	})
+	sc.rules = glob.NewIgnorer(sc.base, s.linesOrNone)
 	if sc.draft {
 		return nil
 	}

@@ -82,10 +82,12 @@ func (s *Snapshot) File(path string) (File, bool) {
 }
 
 // Paths returns the paths of all files, sorted.
-func (s *Snapshot) Paths() []string {
-	paths := make([]string, len(s.Files))
-	for i := range s.Files {
-		paths[i] = s.Files[i].Path
+func (s *Snapshot) Paths() []string { return pathsOf(s.Files) }
+
+func pathsOf(files []File) []string {
+	paths := make([]string, len(files))
+	for i, f := range files {
+		paths[i] = f.Path
 	}
 	return paths
 }

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
+	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -69,24 +69,17 @@ func (m *mover) matchRenames(gone map[string][]string) map[string]string {
 		if renames[from] != "" || budget <= 0 {
 			continue
 		}
-		var old []string
-		best, bestShare := "", 0.5
-		for _, file := range m.candidates(from) {
-			if taken[file] || len(m.state.Coverage[file]) > 0 {
-				continue
-			}
-			if old == nil {
-				if old, _ = m.tree.Old(gone[from][len(gone[from])-1]); old == nil {
-					break
-				}
-			}
-			budget--
-			if share := shared(old, m.tree.Text(file)); share > bestShare {
-				best, bestShare = file, share
-			}
+		files := slices.DeleteFunc(m.candidates(from), func(file string) bool { return taken[file] || len(m.state.Coverage[file]) > 0 })
+		if len(files) == 0 {
+			continue
 		}
-		if best != "" {
-			renames[from], taken[best] = best, true
+		old, _ := m.tree.Old(gone[from][len(gone[from])-1])
+		if old == nil {
+			continue
+		}
+		budget -= len(files)
+		if found := source.Renames([]string{from}, files, func(string) []string { return old }, m.tree.Text); len(found) > 0 {
+			renames[from], taken[found[0].To] = found[0].To, true
 		}
 	}
 	return renames
@@ -126,26 +119,6 @@ func nearest(from string, files []string) []string {
 	}
 	slices.SortStableFunc(files, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
 	return files
-}
-
-// shared returns how much of the larger of two texts the other has too, by whole lines, from 0 to 1.
-func shared(a, b []string) float64 {
-	count := map[string]int{}
-	sizeA, sizeB, both := 0, 0, 0
-	for _, line := range a {
-		line = strings.TrimSpace(line)
-		count[line]++
-		sizeA += len(line)
-	}
-	for _, line := range b {
-		line = strings.TrimSpace(line)
-		sizeB += len(line)
-		if count[line] > 0 {
-			count[line]--
-			both += len(line)
-		}
-	}
-	return float64(both) / float64(max(sizeA, sizeB, 1))
 }
 
 func rename(f *state.Finding, renames map[string]string) {

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/bugbot/bugbot/internal/base/paths"
 )
 
 // operations are the files that git keeps while it waits for a conflict to be resolved.
@@ -47,7 +49,7 @@ func (h *Head) Concerns(path string) bool {
 // git has put other code in the tree since the last call. A commit does not.
 func (h *Head) Check() (operation string, moved bool) {
 	for _, o := range slices.Backward(operations) {
-		if _, err := os.Lstat(filepath.Join(h.dir, o[0])); err == nil {
+		if paths.Exists(filepath.Join(h.dir, o[0])) {
 			operation = o[1]
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/repo/git"
 	"github.com/bugbot/bugbot/internal/repo/glob"
 	"github.com/bugbot/bugbot/internal/repo/source"
@@ -49,7 +50,7 @@ func (l *Layout) Survey(s *workspace.Snapshot) (folders []string) {
 		if d == nil || !d.IsDir() {
 			return nil
 		}
-		name, _ := l.name(abs)
+		name, _ := paths.Inside(l.repo.Root, abs)
 		if !l.held[name] && l.ignored(name, true) {
 			return fs.SkipDir
 		}
@@ -61,7 +62,7 @@ func (l *Layout) Survey(s *workspace.Snapshot) (folders []string) {
 
 // Matters returns the name in the tree of an absolute path, and whether a change to it could change the snapshot.
 func (l *Layout) Matters(s *workspace.Snapshot, abs string) (string, bool) {
-	name, inside := l.name(abs)
+	name, inside := paths.Inside(l.repo.Root, abs)
 	if !inside {
 		return "", false
 	}
@@ -70,11 +71,6 @@ func (l *Layout) Matters(s *workspace.Snapshot, abs string) (string, bool) {
 	}
 	info, err := os.Lstat(abs) // an editor's temporary file is gone by now
 	return name, err == nil && l.held[path.Dir(name)] && !l.ignored(name, info.IsDir())
-}
-
-func (l *Layout) name(abs string) (name string, inside bool) {
-	rel, err := filepath.Rel(l.repo.Root, abs)
-	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
 }
 
 func (l *Layout) ignored(name string, folder bool) bool {

@@ -29,7 +29,7 @@ func virtualenvs(root string, files []string) (venvs []string) {
 	}
 	for _, dir := range dirs {
 		for _, name := range []string{".venv", "venv"} {
-			if exists(filepath.Join(root, filepath.FromSlash(dir), name, "lib")) {
+			if paths.Exists(filepath.Join(root, filepath.FromSlash(dir), name, "lib")) {
 				venvs = append(venvs, path.Join(dir, name))
 			}
 		}
@@ -60,7 +60,7 @@ func pythonEnv(root, dir string, files []string) []string {
 	// With no install in sight there may yet be one in an environment that a tool keeps elsewhere.
 	if len(installed) == 0 && slices.ContainsFunc(files, func(f string) bool { return slices.Contains(projectFiles, f) }) {
 		installed = []string{root}
-		if src := filepath.Join(root, "src"); exists(src) {
+		if src := filepath.Join(root, "src"); paths.Exists(src) {
 			installed = []string{src}
 		}
 	}

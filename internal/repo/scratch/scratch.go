@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/bugbot/bugbot/internal/base/redact"
@@ -68,9 +67,4 @@ func (c *Copy) setUp(ctx context.Context, line string, timeout time.Duration) er
 		err = fmt.Errorf("exit status %d", exit)
 	}
 	return &SetupError{text.Stored(fmt.Sprintf("the set-up command `%s` failed: %v\n%s", line, err, proc.Tail(string(output.Bytes()), 10)), c.Dir)}
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

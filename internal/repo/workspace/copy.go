@@ -114,7 +114,7 @@ func (c *Copy) undo() (reopened bool, err error) {
 		if e.Added && c.scratch.keeps(name) {
 			continue
 		}
-		if !e.Deleted && !inside(name, removed) {
+		if !e.Deleted && !hasParentIn(name, removed) {
 			if err := removeAll(c.abs(name)); err != nil {
 				return false, err
 			}
@@ -127,8 +127,8 @@ func (c *Copy) undo() (reopened bool, err error) {
 	return false, nil
 }
 
-// inside reports whether a folder above name is in the set.
-func inside[V any](name string, set map[string]V) bool {
+// hasParentIn reports whether a folder above name is in the set.
+func hasParentIn[V any](name string, set map[string]V) bool {
 	for len(set) > 0 && name != "." {
 		name = path.Dir(name)
 		if _, ok := set[name]; ok {

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/bugbot/bugbot/internal/base/paths"
 )
 
 func (w tree) copy(s *Snapshot) (*Copy, tree) {
@@ -57,7 +59,7 @@ func TestCopyHoldsOnlyWhatAgentsMaySee(t *testing.T) {
 	equal(t, strings.HasSuffix(in.contents()["a.go"], " a\n"), true)
 	equal(t, edited(t, c), "")
 	ok(t, c.Close())
-	equal(t, exists(filepath.Dir(filepath.Dir(c.Dir))), false)
+	equal(t, paths.Exists(filepath.Dir(filepath.Dir(c.Dir))), false)
 	_, err := c.Edits()
 	fails(t, err, "closed")
 }
@@ -152,7 +154,7 @@ func TestStaleCopiesAreSwept(t *testing.T) {
 	dead, _ := w.copy(w.snapshot())
 	ok(t, dead.holder.lock.Close()) // as when its process dies
 	w.copy(w.snapshot())
-	equal(t, []bool{exists(live.Dir), exists(dead.Dir)}, []bool{true, false})
+	equal(t, []bool{paths.Exists(live.Dir), paths.Exists(dead.Dir)}, []bool{true, false})
 }
 
 func TestScratchLinksDependencies(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/repo/filekind"
 	"github.com/bugbot/bugbot/internal/repo/workspace/stamp"
 )
@@ -43,7 +44,7 @@ func staysInside(link, target string) bool {
 	if target == "" || path.IsAbs(target) || filepath.VolumeName(target) != "" || rest != ".." && slices.Contains(strings.Split(rest, "/"), "..") {
 		return false
 	}
-	return !under(path.Join(path.Dir(link), target), "..")
+	return !paths.Under(path.Join(path.Dir(link), target), "..")
 }
 
 // fill brings a copy without edits to s.
@@ -51,7 +52,7 @@ func (c *Copy) fill(ctx context.Context, s *Snapshot) error {
 	links := c.scratch.plan(c, s)
 	wanted, folders := make(map[string]File, len(s.Files)), map[string]bool{".": true}
 	for _, f := range s.Files {
-		if _, linked := links[f.Path]; !linked && !inside(f.Path, links) && !inside(f.Path, wanted) && c.wants(s, f) {
+		if _, linked := links[f.Path]; !linked && !hasParentIn(f.Path, links) && !hasParentIn(f.Path, wanted) && c.wants(s, f) {
 			wanted[f.Path] = f
 		}
 	}

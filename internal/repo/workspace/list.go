@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/repo/filekind"
 	"github.com/bugbot/bugbot/internal/repo/git"
 	"github.com/bugbot/bugbot/internal/repo/glob"
@@ -146,7 +147,7 @@ func (l *listing) addFolder(ctx context.Context, r *Repo) error {
 		case err != nil:
 			l.omitted[name] = Unreadable
 		case name == ".":
-		case d.Name() == ".git" || within(name, r.ownDirs):
+		case d.Name() == ".git" || paths.Under(name, r.ownDirs...):
 			return skip(d)
 		case rules.Ignored(name, d.IsDir()) || d.IsDir() && isBuildFolder(r.abs(name)):
 			l.omitted[name] = Ignored
@@ -160,7 +161,7 @@ func (l *listing) addFolder(ctx context.Context, r *Repo) error {
 
 // isBuildFolder knows a Python environment and a cache, such as Cargo's target, under any name.
 func isBuildFolder(dir string) bool {
-	return exists(filepath.Join(dir, "pyvenv.cfg")) || exists(filepath.Join(dir, "CACHEDIR.TAG"))
+	return paths.Exists(filepath.Join(dir, "pyvenv.cfg")) || paths.Exists(filepath.Join(dir, "CACHEDIR.TAG"))
 }
 
 // walk is [filepath.WalkDir] with names relative to root and written with slashes.

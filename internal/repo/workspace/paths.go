@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/bugbot/bugbot/internal/base/fault"
+	"github.com/bugbot/bugbot/internal/base/paths"
 )
 
 // limit restricts v to the paths of a request and names them.
@@ -16,9 +17,7 @@ func (r *Repo) limit(v *View, q Request) error {
 	if err != nil {
 		return err
 	}
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved // ".." starts from the real folder, as it does for the system
-	}
+	dir = paths.Resolve(dir) // ".." starts from the real folder, as it does for the system
 	for _, given := range q.Paths {
 		name, err := r.findPath(v, dir, given)
 		if err != nil {
@@ -58,7 +57,7 @@ func (r *Repo) findPath(v *View, dir, given string) (string, error) {
 	if !filepath.IsAbs(full) {
 		full = filepath.Join(dir, given)
 	}
-	if full = filepath.Clean(full); filepath.Base(full) == "..." && !exists(full) {
+	if full = filepath.Clean(full); filepath.Base(full) == "..." && !paths.Exists(full) {
 		full = filepath.Dir(full) // as in go test ./...
 	}
 	name, inside := r.relative(full)
@@ -72,17 +71,17 @@ func (r *Repo) findPath(v *View, dir, given string) (string, error) {
 		return name, nil
 	}
 	for omitted, reason := range v.Snapshot.omitted {
-		if under(name, omitted) {
+		if paths.Under(name, omitted) {
 			return "", fault.Causef("%s is left out (%s)", given, reason).
 				Remedyf("Name a file or folder that is part of the project.")
 		}
 	}
 	for _, f := range v.Snapshot.Files {
 		spelt := f.Path[:min(len(f.Path), len(name))]
-		if !strings.EqualFold(spelt, name) || !under(f.Path, spelt) {
+		if !strings.EqualFold(spelt, name) || !paths.Under(f.Path, spelt) {
 			continue
 		}
-		if exists(full) { // the file system ignores letter case
+		if paths.Exists(full) { // the file system ignores letter case
 			return spelt, nil
 		}
 		return "", fault.Causef("%s matches no file", given).Remedyf("Did you mean %s?", spelt)
@@ -98,5 +97,5 @@ func (s *Snapshot) holds(name string) bool {
 
 func (s *Snapshot) holdsFolder(name string) bool {
 	i, _ := s.index(name + "/")
-	return i < len(s.Files) && under(s.Files[i].Path, name)
+	return i < len(s.Files) && paths.Under(s.Files[i].Path, name)
 }

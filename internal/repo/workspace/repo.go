@@ -13,12 +13,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
 	"sync"
 
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/base/userdirs"
 	"github.com/bugbot/bugbot/internal/repo/git"
 	"github.com/bugbot/bugbot/internal/repo/workspace/blobs"
@@ -70,7 +70,7 @@ func locate(ctx context.Context, dir string) (g git.Repo, isGit bool, err error)
 		return g, err == nil, err
 	}
 	for up := dir; ; up = filepath.Dir(up) {
-		if exists(filepath.Join(up, stateName)) || exists(filepath.Join(up, configName)) {
+		if paths.Exists(filepath.Join(up, stateName)) || paths.Exists(filepath.Join(up, configName)) {
 			return git.Repo{Root: up}, false, nil
 		}
 		if up == filepath.Dir(up) {
@@ -134,22 +134,8 @@ func (r *Repo) Head(ctx context.Context) (branch, commit string) {
 
 func (r *Repo) abs(name string) string { return filepath.Join(r.Root, filepath.FromSlash(name)) }
 
-// relative gives an absolute path from the root. The path need not exist, and is followed through links.
-func (r *Repo) relative(name string) (rel string, inside bool) {
-	rest := ""
-	for ; name != filepath.Dir(name); name = filepath.Dir(name) {
-		if resolved, err := filepath.EvalSymlinks(name); err == nil {
-			name = resolved
-			break
-		}
-		rest = filepath.Join(filepath.Base(name), rest)
-	}
-	rel, err := filepath.Rel(r.Root, filepath.Join(name, rest))
-	if err != nil || rel != "." && !filepath.IsLocal(rel) {
-		return "", false
-	}
-	return filepath.ToSlash(rel), true
-}
+// relative returns an absolute path as seen from the root, with its links followed. The path need not exist.
+func (r *Repo) relative(name string) (string, bool) { return paths.Inside(r.Root, paths.Resolve(name)) }
 
 func (r *Repo) isState(name string) bool { return name == r.stateFile || path.Base(name) == stateName }
 
@@ -170,24 +156,5 @@ func (r *Repo) Own(name string) bool {
 			return true
 		}
 	}
-	return len(r.ownDirs) > 0 && within(name, r.ownDirs)
-}
-
-// under reports whether name is dir or lies in it.
-func under(name, dir string) bool {
-	return dir == "." || strings.HasPrefix(name, dir) && (len(name) == len(dir) || name[len(dir)] == '/')
-}
-
-func within(name string, dirs []string) bool {
-	for _, dir := range dirs {
-		if under(name, dir) {
-			return true
-		}
-	}
-	return false
-}
-
-func exists(name string) bool {
-	_, err := os.Lstat(name)
-	return err == nil
+	return paths.Under(name, r.ownDirs...)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/bugbot/bugbot/internal/base/fault"
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/repo/glob"
 )
 
@@ -38,7 +39,7 @@ func (r *Repo) Scratch(ctx context.Context, s *Snapshot, link []string) (*Copy, 
 			return nil, fault.Causef("link: %q is not a path inside the project", given).Remedyf("Write it relative to %s.", r.Root)
 		case s.holdsFolder(name) || isFile && !f.secret && !f.link():
 			// The copy has it already, and a link would let a fix reach the original.
-		case !exists(r.abs(name)):
+		case !paths.Exists(r.abs(name)):
 			return nil, fault.Causef("link: %s does not exist", given).
 				Remedyf("Create it, or take it out of link in %s.", configName)
 		default:
@@ -79,7 +80,7 @@ func (sc *scratch) plan(c *Copy, s *Snapshot) map[string]string {
 	}
 	names := slices.Clone(sc.asked)
 	for name, reason := range s.omitted {
-		if reason == Ignored && slices.Contains(dependencyFolders, path.Base(name)) && !s.holds(name) && exists(c.repo.abs(name)) {
+		if reason == Ignored && slices.Contains(dependencyFolders, path.Base(name)) && !s.holds(name) && paths.Exists(c.repo.abs(name)) {
 			names = append(names, name)
 		}
 	}
@@ -87,7 +88,7 @@ func (sc *scratch) plan(c *Copy, s *Snapshot) map[string]string {
 	links := map[string]string{}
 	sc.linked = nil
 	for _, name := range names {
-		if !within(name, sc.linked) {
+		if !paths.Under(name, sc.linked...) {
 			sc.linked = append(sc.linked, name)
 			if path.Base(name) != "node_modules" || !c.linkPackages(s, name, links) {
 				links[name] = c.repo.abs(name)
@@ -121,7 +122,7 @@ func (c *Copy) linkPackages(s *Snapshot, dir string, links map[string]string) bo
 
 // hides reports whether an edit is none of the project's.
 func (sc *scratch) hides(e Edit) bool {
-	return sc != nil && (within(e.Path, sc.linked) || e.Added && sc.rules.Ignored(e.Path, e.Mode.IsDir()))
+	return sc != nil && (paths.Under(e.Path, sc.linked...) || e.Added && sc.rules.Ignored(e.Path, e.Mode.IsDir()))
 }
 
 func (sc *scratch) keeps(name string) bool { return sc != nil && sc.built[name] }

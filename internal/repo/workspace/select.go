@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/bugbot/bugbot/internal/base/fault"
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/repo/filekind"
 	"github.com/bugbot/bugbot/internal/repo/glob"
 )
@@ -74,7 +75,7 @@ func (v *View) Select(include, exclude []string) (*Selection, error) {
 }
 
 func (s *selector) inScope(name string) bool {
-	return s.view.Paths == nil || within(name, s.view.Paths)
+	return s.view.Paths == nil || paths.Under(name, s.view.Paths...)
 }
 
 func (s *selector) leaveOut(name string, reason filekind.Reason) {

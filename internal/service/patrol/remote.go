@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/bugbot/bugbot/internal/base/fault"
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/base/redact"
 	"github.com/bugbot/bugbot/internal/repo/git"
 )
@@ -62,9 +63,7 @@ func parseRemote(address, dir string) (remote, error) {
 	if r.path, err = filepath.Abs(r.path); err != nil {
 		return r, err
 	}
-	if resolved, err := filepath.EvalSymlinks(r.path); err == nil {
-		r.path = resolved
-	}
+	r.path = paths.Resolve(r.path)
 	r.address, r.name = r.path, r.path
 	return r, nil
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+	"golang.org/x/mod/modfile"
 
 	"github.com/bugbot/bugbot/internal/tools/proc"
 )
@@ -30,7 +31,7 @@ type Module struct {
 
 	flags     string
 	workFile  string // "" outside a workspace
-	workspace gjson.Result
+	workspace []byte // workFile with its paths made absolute
 }
 
 // Open looks at the module that holds dir. A go.work that does not list the module is
@@ -47,17 +48,22 @@ func Open(ctx context.Context, dir string, env []string) Module {
 	if workFile == "" || workFile == "off" {
 		return m
 	}
-	workspace, err := m.query(ctx, queryTimeout, "work", "edit", "-json")
+	data, err := os.ReadFile(workFile)
 	if err != nil {
 		return m
 	}
-	m.workFile, m.workspace = workFile, gjson.Parse(workspace)
+	workspace, err := modfile.ParseWork(workFile, data, nil)
+	if err != nil {
+		return m
+	}
+	m.workFile = workFile
+	m.workspace = m.absoluteWorkspace(workspace)
 	own, err := os.Stat(gjson.Get(settings, "GOMOD").Str)
 	if err != nil || !own.Mode().IsRegular() {
 		return m
 	}
-	for _, use := range m.workspace.Get("Use.#.DiskPath").Array() {
-		if listed, err := os.Stat(filepath.Join(m.fromWorkspace(use.Str), "go.mod")); err == nil && os.SameFile(own, listed) {
+	for _, use := range workspace.Use {
+		if listed, err := os.Stat(filepath.Join(m.fromWorkspace(use.Path), "go.mod")); err == nil && os.SameFile(own, listed) {
 			return m
 		}
 	}
@@ -116,28 +122,23 @@ func (m Module) ReadOnly(temp string) (Module, error) {
 	}
 	mirror := filepath.Join(temp, "go.work")
 	m.Env = append(m.Env, "GOWORK="+mirror)
-	return m, errors.Join(os.WriteFile(mirror, []byte(m.absoluteWorkspace()), 0o600), os.WriteFile(mirror+".sum", sums, 0o600))
+	return m, errors.Join(os.WriteFile(mirror, m.workspace, 0o600), os.WriteFile(mirror+".sum", sums, 0o600))
 }
 
 // absoluteWorkspace returns a go.work that means the same wherever it is stored.
-func (m Module) absoluteWorkspace() string {
-	var b strings.Builder
-	for _, directive := range []string{"Go", "Toolchain"} {
-		if version := m.workspace.Get(directive).Str; version != "" {
-			fmt.Fprintln(&b, strings.ToLower(directive), version)
+func (m Module) absoluteWorkspace(work *modfile.WorkFile) []byte {
+	setPath := func(line *modfile.Line, path string) {
+		line.Token[len(line.Token)-1] = modfile.AutoQuote(m.fromWorkspace(path))
+	}
+	for _, use := range work.Use {
+		setPath(use.Syntax, use.Path)
+	}
+	for _, r := range work.Replace {
+		if r.New.Version == "" {
+			setPath(r.Syntax, r.New.Path)
 		}
 	}
-	for _, use := range m.workspace.Get("Use.#.DiskPath").Array() {
-		fmt.Fprintf(&b, "use %q\n", m.fromWorkspace(use.Str))
-	}
-	for _, r := range m.workspace.Get("Replace").Array() {
-		target, version := r.Get("New.Path").Str, r.Get("New.Version").Str
-		if version == "" {
-			target = m.fromWorkspace(target)
-		}
-		fmt.Fprintf(&b, "replace %q %s => %q %s\n", r.Get("Old.Path").Str, r.Get("Old.Version").Str, target, version)
-	}
-	return b.String()
+	return modfile.Format(work.Syntax)
 }
 
 func (m Module) fromWorkspace(path string) string {

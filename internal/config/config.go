@@ -75,9 +75,6 @@ func ParseBoth(name string, data []byte) (Repo, User, error) {
 	return s.Repo, s.User, err
 }
 
-// Over returns base with every field that r sets replaced whole.
-func (r Repo) Over(base Repo) Repo { return over(r, base) }
-
 // Over returns base with every field that u sets replaced whole.
 func (u User) Over(base User) User { return over(u, base) }
 

@@ -111,11 +111,8 @@ func TestOtherForms(t *testing.T) {
 }
 
 func TestSetFieldsWin(t *testing.T) {
-	wantRepo, wantUser := fullRepo, fullUser
-	wantRepo.Test, wantUser.Jobs = []string{NoTests}, 1
-	if got := (Repo{Test: []string{NoTests}}).Over(fullRepo); !reflect.DeepEqual(got, wantRepo) {
-		t.Errorf("Repo.Over = %+v", got)
-	}
+	wantUser := fullUser
+	wantUser.Jobs = 1
 	if got := (User{Jobs: 1}).Over(fullUser); !reflect.DeepEqual(got, wantUser) {
 		t.Errorf("User.Over = %+v", got)
 	}

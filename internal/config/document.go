@@ -8,6 +8,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode"
@@ -15,6 +16,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/repo/source"
 )
 
@@ -24,11 +26,12 @@ type problem struct {
 	cause, remedy string
 }
 
-func (p *problem) Error() string { return fmt.Sprintf("%d: %s\n%s", p.line, p.cause, p.remedy) }
+func (p *problem) Error() string { return fmt.Sprintf("%d: %v", p.line, p.Unwrap()) }
+func (p *problem) Unwrap() error { return fault.New(p.cause, p.remedy) }
 
-// problemAt places another package's error, whose second line is its remedy.
+// problemAt gives another package's error a line.
 func problemAt(line int, err error) error {
-	cause, remedy, _ := strings.Cut(err.Error(), "\n")
+	cause, remedy := fault.Split(err)
 	return &problem{line, cause, remedy}
 }
 
@@ -120,11 +123,9 @@ func checkNodes(doc *yaml.Node) error {
 }
 
 var (
-	yamlMessage   = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
-	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
-	// The parser numbers lines from 0 in these messages, and from 1 in the others.
-	fromZero  = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or|<document start>)`)
-	tabIndent = regexp.MustCompile(`^[ -]*\t`)
+	yamlPrefix = regexp.MustCompile(`^(yaml: )?(line \d+: )?`)
+	tabIndent  = regexp.MustCompile(`^[ -]*\t\s*[\w-]`)
+	bareStar   = regexp.MustCompile(`(^\s*-|[:\[,])\s*\*`)
 )
 
 // pasteSlips come with copied text, and make the parser fail with a message that hides them.
@@ -137,33 +138,28 @@ var pasteSlips = []struct {
 	{regexp.MustCompile(`^[ -]*(\w+:)?\x{A0}`), "this line has a no-break space", "Type an ordinary space in its place."},
 }
 
-// syntaxProblem rewords a parser error, naming the usual causes.
+// syntaxProblem gives a parser error its line and its likely remedy. The parser's own line numbers are
+// often wrong or missing, so it looks for the shortest start of the file that fails in the same way.
 func syntaxProblem(err error, lines []string) error {
-	m := yamlMessage.FindStringSubmatch(err.Error())
-	at, _ := strconv.Atoi(m[1]) // the parser leaves out line 1
-	if fromZero.MatchString(m[2]) {
-		at++
-	}
-	p := &problem{min(max(at, 1), len(lines)), fmt.Sprintf("invalid YAML: %.100s", m[2]),
-		`Check the indentation and brackets from this line on, and quote a value that holds ": " or starts with a symbol.`}
-	const star = "Put a pattern that starts with * in quotes."
-
-	switch anchor := unknownAnchor.FindStringSubmatch(m[2]); {
-	case anchor != nil:
-		p.line = 1 + max(0, slices.IndexFunc(lines, func(l string) bool { return strings.Contains(l, "*"+anchor[1]) }))
-		p.remedy = star
-	case strings.Contains(m[2], "alphabetic or numeric"):
-		p.remedy = star
-	case strings.Contains(m[2], "tab character") || tabIndent.MatchString(lines[p.line-1]) && strings.Contains(m[2], "cannot start any token"):
-		// The parser may name the line where the value before the tab began.
-		p.line += max(0, slices.IndexFunc(lines[p.line-1:], tabIndent.MatchString))
-		p.cause, p.remedy = "this line is indented with a tab", "Indent YAML with spaces."
-	default:
-		for _, s := range pasteSlips {
-			if i := slices.IndexFunc(lines, s.line.MatchString); i >= 0 {
-				return &problem{i + 1, s.cause, s.remedy}
+	at := sort.Search(len(lines)-1, func(i int) bool {
+		decoder := yaml.NewDecoder(strings.NewReader(strings.Join(lines[:i+1], "\n") + "\n"))
+		for {
+			if got := decoder.Decode(new(yaml.Node)); got != nil {
+				return got.Error() == err.Error()
 			}
 		}
+	})
+	cause := fmt.Sprintf("invalid YAML: %.100s", yamlPrefix.ReplaceAllString(err.Error(), ""))
+	switch {
+	case tabIndent.MatchString(lines[at]):
+		return &problem{at + 1, "this line is indented with a tab", "Indent YAML with spaces."}
+	case bareStar.MatchString(lines[at]):
+		return &problem{at + 1, cause, "Put a pattern that starts with * in quotes."}
 	}
-	return p
+	for _, s := range pasteSlips {
+		if i := slices.IndexFunc(lines, s.line.MatchString); i >= 0 {
+			return &problem{i + 1, s.cause, s.remedy}
+		}
+	}
+	return &problem{at + 1, cause, `Check the indentation and brackets from this line on, and quote a value that holds ": " or starts with a symbol.`}
 }

@@ -31,7 +31,7 @@ func Scrubbed(text, dir string) string {
 // Line returns text as one short line.
 func Line(text string) string { return Clip(strings.Join(strings.Fields(text), " "), maxLine) }
 
-// FirstLine returns text up to its first line break. Of an error, that is the cause without the remedy.
+// FirstLine returns text up to its first line break.
 func FirstLine(text string) string {
 	first, _, _ := strings.Cut(text, "\n")
 	return first

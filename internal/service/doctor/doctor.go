@@ -16,6 +16,7 @@ import (
 	"github.com/bugbot/bugbot/internal/agent/answer"
 	"github.com/bugbot/bugbot/internal/agent/backend"
 	"github.com/bugbot/bugbot/internal/agent/prompt"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/base/userdirs"
 	"github.com/bugbot/bugbot/internal/repo/git"
@@ -41,9 +42,9 @@ type Check struct {
 	Remedy string `json:"remedy,omitempty"`
 }
 
-// Failed returns the check for an error, whose later lines are its remedy.
+// Failed returns the check for an error.
 func Failed(name string, err error) Check {
-	detail, remedy, _ := strings.Cut(err.Error(), "\n")
+	detail, remedy := fault.Split(err)
 	return Check{name, Problem, detail, remedy}
 }
 

@@ -91,7 +91,8 @@ func (c Custom) linter(scope []string) *linter {
 					changed = append(changed, scope[i])
 				}
 			}
-			if slices.Sort(changed); len(changed) > 0 {
+			slices.Sort(changed)
+			if len(changed) > 0 {
 				return report{}, fmt.Errorf("a linter must only report, and it changed %s", strings.Join(changed, ", "))
 			}
 			return r, err
@@ -114,7 +115,8 @@ func (c Custom) command(_ *project, files []string) (args, env []string) {
 func checksums(root string, files []string) []string {
 	sums := make([]string, len(files))
 	for i, file := range files {
-		if file = filepath.Join(root, file); !isFile(file) {
+		file = filepath.Join(root, file)
+		if !isFile(file) {
 			continue
 		}
 		if f, err := os.Open(file); err == nil {

@@ -109,7 +109,8 @@ func batches(files []string) (lists [][]string) {
 	}
 	size := limit
 	for _, file := range files {
-		if size += len(file) + 3; size > limit {
+		size += len(file) + 3
+		if size > limit {
 			lists, size = append(lists, nil), len(file)+3
 		}
 		lists[len(lists)-1] = append(lists[len(lists)-1], file)

@@ -97,7 +97,8 @@ func (p *project) has(accept func(text string) bool, patterns ...string) bool {
 		for _, pattern := range patterns {
 			names, _ := fs.Glob(os.DirFS(dir), pattern)
 			for _, name := range names {
-				if name = filepath.Join(dir, name); !isFile(name) {
+				name = filepath.Join(dir, name)
+				if !isFile(name) {
 					continue
 				}
 				if data, _ := os.ReadFile(name); accept == nil || accept(string(source.Normalize(data))) {

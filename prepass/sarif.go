@@ -77,7 +77,8 @@ func sarifPath(run, artifact gjson.Result) string {
 	file := uriPath(artifact.Get("uri").Str)
 	bases := run.Get("originalUriBaseIds").Map()
 	for range len(bases) { // a base may have a base of its own, or lead back to itself
-		if artifact = bases[artifact.Get("uriBaseId").Str]; !filepath.IsAbs(file) {
+		artifact = bases[artifact.Get("uriBaseId").Str]
+		if !filepath.IsAbs(file) {
 			file = filepath.Join(uriPath(artifact.Get("uri").Str), file)
 		}
 	}

@@ -100,7 +100,8 @@ func checkNodes(doc *yaml.Node) error {
 	size := 0
 	var walk func(n *yaml.Node, depth, aliasLine int) error
 	walk = func(n *yaml.Node, depth, aliasLine int) error {
-		if size += 1 + len(n.Value); aliasLine > 0 && (size > maxSize || depth > deepest) {
+		size += 1 + len(n.Value)
+		if aliasLine > 0 && (size > maxSize || depth > deepest) {
 			return &problem{aliasLine, "this alias expands to too much", "Write the values out instead of using * and &."}
 		}
 		if n.Style&yaml.TaggedStyle != 0 && n.Tag != "!!str" {

@@ -41,7 +41,8 @@ func oneOf[S ~string](choices ...S) func(value) (S, error) {
 	return func(v value) (S, error) {
 		names := make([]string, len(choices))
 		for i, c := range choices {
-			if names[i] = string(c); strings.EqualFold(names[i], v.scalar()) {
+			names[i] = string(c)
+			if strings.EqualFold(names[i], v.scalar()) {
 				return c, nil
 			}
 		}

@@ -51,7 +51,8 @@ func Fence(language, text string) string {
 	text = command.ReplaceAllString(strings.Trim(Plain(text), "\n"), `$1\::`)
 	longest, run := 2, 0
 	for _, r := range text {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

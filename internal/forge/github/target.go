@@ -64,7 +64,8 @@ func Locate(host, repo, remote string) (Target, error) {
 		return Target{}, fault.Causef("the token would travel to %s unencrypted", u.Host).Remedyf("Use https.")
 	}
 	t := Target{Host: auth.NormalizeHostname(u.Host), Owner: name[1], Name: name[2]}
-	if t.API = u.Scheme + "://" + t.Host + "/api/v3/"; !auth.IsEnterprise(t.Host) {
+	t.API = u.Scheme + "://" + t.Host + "/api/v3/"
+	if !auth.IsEnterprise(t.Host) {
 		t.API = "https://api." + t.Host + "/"
 	}
 	return t, nil
@@ -83,7 +84,8 @@ func token(ctx context.Context, host string) (string, error) {
 			found = string(out.Stdout)
 		}
 	}
-	if found = strings.TrimSpace(found); found != "" {
+	found = strings.TrimSpace(found)
+	if found != "" {
 		return found, nil
 	}
 	variable := "GH_TOKEN"

@@ -27,7 +27,8 @@ type Head struct {
 func NewHead(root string) *Head {
 	h := &Head{dir: filepath.Join(root, ".git")}
 	if link := lines(h.dir); len(link) > 0 { // a linked worktree or a submodule
-		if h.dir = strings.TrimPrefix(link[0], "gitdir: "); !filepath.IsAbs(h.dir) {
+		h.dir = strings.TrimPrefix(link[0], "gitdir: ")
+		if !filepath.IsAbs(h.dir) {
 			h.dir = filepath.Join(root, h.dir)
 		}
 	}

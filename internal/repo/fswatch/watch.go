@@ -67,7 +67,8 @@ func (w *Watcher) Follow(folders []string) error {
 		wanted[folder] = true
 	}
 	for _, folder := range w.system.WatchList() {
-		if had[folder] = true; !wanted[folder] {
+		had[folder] = true
+		if !wanted[folder] {
 			_ = w.system.Remove(folder) // fails only if it has gone already
 		}
 	}
@@ -145,7 +146,8 @@ func (w *Watcher) gather() {
 			w.signal()
 			continue
 		}
-		if calmed = time.After(calm); overdue == nil {
+		calmed = time.After(calm)
+		if overdue == nil {
 			overdue = time.After(patience)
 		}
 	}

@@ -45,7 +45,8 @@ func (r Repo) entries(ctx context.Context, count int, build func(fields [4]strin
 			fields[i], head, _ = strings.Cut(head, " ")
 		}
 		e := build(fields)
-		if e.Path = path; len(e.ID) < 40 || path == "" {
+		e.Path = path
+		if len(e.ID) < 40 || path == "" {
 			return nil, fmt.Errorf("git %s printed %q, which is no file entry", args[0], record)
 		}
 		if len(entries) == 0 || entries[len(entries)-1].Path != path {

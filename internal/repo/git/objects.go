@@ -51,7 +51,8 @@ func (o *Objects) Read(id string, use func(size int64, content io.Reader) error)
 func (o *Objects) request(id string, use func(int64, io.Reader) error) (answered bool, err error) {
 	defer time.AfterFunc(timeout, o.stop).Stop()
 	var header string
-	if _, err = io.WriteString(o.requests, id+"\n"); err == nil {
+	_, err = io.WriteString(o.requests, id+"\n")
+	if err == nil {
 		header, err = o.replies.ReadString('\n')
 	}
 	if err != nil {

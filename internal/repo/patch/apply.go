@@ -158,8 +158,11 @@ func (s *Store) put(p Patch) error {
 		var err error
 		if f.New.Exists {
 			err = cmp.Or(os.MkdirAll(filepath.Dir(s.abs(f.Path)), 0o755), os.Rename(waiting[i], s.abs(f.Path)))
-		} else if err = os.Remove(s.abs(f.Path)); err == nil {
-			s.removeEmptyFolders(f.Path)
+		} else {
+			err = os.Remove(s.abs(f.Path))
+			if err == nil {
+				s.removeEmptyFolders(f.Path)
+			}
 		}
 		if err != nil {
 			return fmt.Errorf("write %s: %w", f.Path, err)

@@ -97,8 +97,8 @@ func (p Patch) Write(dir string) error {
 	for _, f := range p {
 		if f.New.Exists {
 			err = cmp.Or(root.MkdirAll(path.Dir(f.Path), 0o755), root.WriteFile(f.Path, f.New.Data, f.mode()))
-		} else if err = root.Remove(f.Path); errors.Is(err, fs.ErrNotExist) {
-			err = nil
+		} else if failed := root.Remove(f.Path); !errors.Is(failed, fs.ErrNotExist) {
+			err = failed
 		}
 		if err != nil {
 			return fmt.Errorf("patch a copy: %w", err)

@@ -94,7 +94,8 @@ func (s *Store) prune() {
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var size int64
 	for _, f := range files {
-		if size += f.Size(); size > maxShelf {
+		size += f.Size()
+		if size > maxShelf {
 			_ = os.Remove(filepath.Join(s.dir, f.Name()))
 		}
 	}

@@ -93,7 +93,8 @@ func (s *squeezed) offsets(piece string) []int {
 		if i < 0 {
 			break
 		}
-		if at += i; !cuts(at) && !cuts(at+len(piece)) {
+		at += i
+		if !cuts(at) && !cuts(at+len(piece)) {
 			found = append(found, at)
 		}
 	}

@@ -42,7 +42,8 @@ func newOutline(file string, lines []string) *outline {
 	o := &outline{lines: lines, syntax: syntaxOf(file), inner: make([]bool, len(lines)+2)}
 	closer, opened := "", 0
 	for i, line := range lines {
-		if o.inner[i+1] = closer != ""; closer == "" {
+		o.inner[i+1] = closer != ""
+		if closer == "" {
 			opened = i + 1
 		}
 		closer = o.syntax.scan(line, closer)
@@ -62,7 +63,8 @@ func (s syntax) scan(line, closer string) string {
 	for line != "" && (opens || closer != "") {
 		skip := 1
 		if closer != "" {
-			if skip = s.closing(line, closer); skip < 0 {
+			skip = s.closing(line, closer)
+			if skip < 0 {
 				break
 			}
 			closer = ""
@@ -162,7 +164,8 @@ func (o *outline) headers(n int) []int {
 	var found []int
 	for limit := o.indent(n); n > 0 && limit >= 0; n = o.code(n-1, -1) {
 		if indent := o.indent(n); indent <= limit {
-			if limit = indent; !o.continues(n) {
+			limit = indent
+			if !o.continues(n) {
 				found, limit = append(found, n), indent-1
 			}
 		}

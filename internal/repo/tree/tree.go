@@ -69,7 +69,8 @@ func (t *Tree) Diff(version, path string) ([]source.Hunk, bool) {
 	t.mu.Unlock()
 	if !known {
 		var old []string
-		if old, d.ok = t.Old(version); d.ok {
+		old, d.ok = t.Old(version)
+		if d.ok {
 			d.hunks = source.Diff(old, t.Text(path))
 		}
 		t.mu.Lock()

@@ -110,7 +110,8 @@ func (r *Repo) Keep(versions ...string) error {
 			continue
 		}
 		if r.safe == nil {
-			if r.safe = r.committedVersions(); r.safe[version] {
+			r.safe = r.committedVersions()
+			if r.safe[version] {
 				continue
 			}
 		}

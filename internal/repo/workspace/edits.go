@@ -103,7 +103,8 @@ func (c *Copy) check(name string, buf *bytes.Buffer) {
 	case err != nil:
 		c.edits[name] = Edit{Path: name, Deleted: true}
 	case p != nil && c.unchanged(name, p, st, buf):
-		if delete(c.edits, name); st.Settled(now) {
+		delete(c.edits, name)
+		if st.Settled(now) {
 			p.stamp = st
 		}
 	default:

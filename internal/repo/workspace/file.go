@@ -137,7 +137,8 @@ func (r *Repo) describe(name string, mode fs.FileMode, size int64, content io.Re
 	text, release := source.Borrow(data)
 	defer release()
 	ends := bytes.Count(text, []byte("\n"))
-	if f.Lines = ends; len(text) > 0 && text[len(text)-1] != '\n' {
+	f.Lines = ends
+	if len(text) > 0 && text[len(text)-1] != '\n' {
 		f.Lines++
 	}
 	if !bytes.Equal(text, data) {

@@ -193,7 +193,8 @@ func (c *Copy) write(s *Snapshot, f File, buf *bytes.Buffer) (*placed, error) {
 func (c *Copy) writeLarge(s *Snapshot, f File) (p *placed, err error) {
 	place := func(size int64, content io.Reader) error {
 		h := c.repo.newHash(size)
-		if p, err = c.create(f, "", io.TeeReader(io.LimitReader(content, size), h)); err == nil {
+		p, err = c.create(f, "", io.TeeReader(io.LimitReader(content, size), h))
+		if err == nil {
 			p.id = sum(h)
 		}
 		return err

@@ -57,7 +57,8 @@ func (r *Repo) findPath(v *View, dir, given string) (string, error) {
 	if !filepath.IsAbs(full) {
 		full = filepath.Join(dir, given)
 	}
-	if full = filepath.Clean(full); filepath.Base(full) == "..." && !paths.Exists(full) {
+	full = filepath.Clean(full)
+	if filepath.Base(full) == "..." && !paths.Exists(full) {
 		full = filepath.Dir(full) // as in go test ./...
 	}
 	name, inside := r.relative(full)

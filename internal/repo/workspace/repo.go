@@ -60,13 +60,15 @@ func Root(ctx context.Context, dir string) (string, error) {
 }
 
 func locate(ctx context.Context, dir string) (g git.Repo, isGit bool, err error) {
-	if dir, err = filepath.Abs(dir); err == nil {
+	dir, err = filepath.Abs(dir)
+	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
 	if err != nil {
 		return g, false, fmt.Errorf("find the folder to review: %w", err)
 	}
-	if g, err = git.Find(ctx, dir); !errors.Is(err, git.ErrNoRepository) {
+	g, err = git.Find(ctx, dir)
+	if !errors.Is(err, git.ErrNoRepository) {
 		return g, err == nil, err
 	}
 	for up := dir; ; up = filepath.Dir(up) {

@@ -108,8 +108,11 @@ func (s *Checkout) findBranch(ctx context.Context, dir string, ask bool) (string
 func folder(given string, usual func(...string) (string, error)) (dir string, err error) {
 	if given == "" {
 		dir, err = usual("patrol")
-	} else if dir, err = filepath.Abs(given); err == nil {
-		err = os.MkdirAll(dir, 0o700)
+	} else {
+		dir, err = filepath.Abs(given)
+		if err == nil {
+			err = os.MkdirAll(dir, 0o700)
+		}
 	}
 	if err != nil {
 		return "", fmt.Errorf("make the patrol's folder: %w", err)

@@ -48,7 +48,8 @@ func (s *Checkout) pin(ctx context.Context) (commit string, err error) {
 		return "", fault.Causef("%s has no branch %q", s.remote.name, s.Branch).
 			Remedyf("Check its name, or leave --branch out for the default branch.")
 	}
-	if commit, err = s.update(ctx, tip); err == nil || ctx.Err() != nil {
+	commit, err = s.update(ctx, tip)
+	if err == nil || ctx.Err() != nil {
 		return commit, err
 	}
 	// The remote answers, so the clone may be at fault, as after a crash in the middle of a fetch.

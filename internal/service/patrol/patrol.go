@@ -175,7 +175,8 @@ func unchanged(*Record) {}
 func (p *patrol) fail(f *Failure, change func(*Record)) error {
 	err := p.enter(Retrying, func(r *Record) {
 		change(r)
-		switch r.Error, r.Next = f.Error(), p.after(retryAfter); {
+		r.Error, r.Next = f.Error(), p.after(retryAfter)
+		switch {
 		case f.final:
 			r.Stage, r.Next = Stopped, time.Time{}
 		case r.Attempts >= MaxAttempts:

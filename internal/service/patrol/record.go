@@ -121,7 +121,8 @@ func (s *Checkout) Status() (Status, error) {
 		Spend: found.Spent(), StateFile: s.StateFile, Clone: s.Clone,
 	}
 	if !st.Running {
-		if st.Stage, st.Next = Stopped, (time.Time{}); r.Attempts >= MaxAttempts {
+		st.Stage, st.Next = Stopped, time.Time{}
+		if r.Attempts >= MaxAttempts {
 			st.Stage = Blocked
 		}
 	}
@@ -151,10 +152,12 @@ func (s *Checkout) Retry() (failed bool, err error) {
 	}
 	_, err = s.amend(func(r *Record) {
 		underWay := s.running() && (r.Stage == Scanning || r.Stage == Publishing)
-		if failed = r.Error != "" || r.Attempts > 0 && !underWay; !failed {
+		failed = r.Error != "" || r.Attempts > 0 && !underWay
+		if !failed {
 			return
 		}
-		if r.Attempts, r.Next = 0, (time.Time{}); underWay {
+		r.Attempts, r.Next = 0, time.Time{}
+		if underWay {
 			r.Attempts = 1
 		}
 	})

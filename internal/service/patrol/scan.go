@@ -25,7 +25,8 @@ func (s *Checkout) Options(o bugbot.Options) bugbot.Options {
 func (p *patrol) scan(ctx context.Context) (exhausted bool, err error) {
 	o := p.Options(p.Scan)
 	o.DryRun = false
-	for _, o.Exhaustive = range []bool{false, true} {
+	for _, exhaustive := range []bool{false, true} {
+		o.Exhaustive = exhaustive
 		if result, err := p.review(ctx, o); err != nil || result.Spend.Sessions > 0 {
 			return false, err
 		}
@@ -48,7 +49,8 @@ func (p *patrol) review(ctx context.Context, o bugbot.Options) (*bugbot.Result, 
 			return nil, &Failure{Err: fmt.Errorf("the agent failed to start %d times: %w", try+1, cause), final: true}
 		case cause != nil:
 			p.notef("the agent failed to start, and is tried again in %v", startPauses[try])
-			if p.Clock.Sleep(ctx, startPauses[try]); ctx.Err() != nil {
+			p.Clock.Sleep(ctx, startPauses[try])
+			if ctx.Err() != nil {
 				return nil, ctx.Err()
 			}
 		default:

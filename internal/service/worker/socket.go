@@ -43,7 +43,8 @@ func Listen(path string) (_ *Socket, err error) {
 	case !held:
 		return nil, inUse(path)
 	}
-	if err = removeStale(path); err == nil {
+	err = removeStale(path)
+	if err == nil {
 		if s.listener, err = listen(path); err != nil {
 			err = fault.Causef("make the socket: %w", err).
 				Remedyf("Choose a path of under 100 bytes, in a folder that you can write to.")

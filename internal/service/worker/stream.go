@@ -41,7 +41,8 @@ func (s *stream) send(e event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.seq++
-	if e.Seq = s.seq; e.Progress != nil {
+	e.Seq = s.seq
+	if e.Progress != nil {
 		if e.Progress.Phase != "" {
 			s.phase = e.Progress.Phase
 		}

@@ -165,7 +165,8 @@ func Patterns(dirs []string) []string {
 		patterns = append(patterns, strings.TrimSuffix("./"+filepath.ToSlash(dir), "/."))
 	}
 	slices.Sort(patterns)
-	if patterns = slices.Compact(patterns); len(strings.Join(patterns, " ")) > maxLength {
+	patterns = slices.Compact(patterns)
+	if len(strings.Join(patterns, " ")) > maxLength {
 		return []string{"./..."}
 	}
 	return patterns

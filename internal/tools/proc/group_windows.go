@@ -40,7 +40,8 @@ func start(cmd *exec.Cmd) (*group, error) {
 func (g *group) adopt(cmd *exec.Cmd) error {
 	var err error
 	handleErr := cmd.Process.WithHandle(func(h uintptr) {
-		if err = windows.AssignProcessToJobObject(g.job, windows.Handle(h)); err == nil {
+		err = windows.AssignProcessToJobObject(g.job, windows.Handle(h))
+		if err == nil {
 			return
 		}
 		if event, _ := windows.WaitForSingleObject(windows.Handle(h), 100); event == windows.WAIT_OBJECT_0 {

@@ -62,7 +62,8 @@ func (r *cargoReader) line(text string) string {
 	}
 	if m := cargoProgram.FindStringSubmatch(text); m != nil {
 		r.record(Failed)
-		if r.source, r.listing = r.sources[m[1]], false; r.source == "" {
+		r.source, r.listing = r.sources[m[1]], false
+		if r.source == "" {
 			r.source = m[2]
 		}
 	} else if m := cargoTest.FindStringSubmatch(text); m != nil && r.listing {

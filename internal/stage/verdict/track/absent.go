@@ -50,7 +50,8 @@ var comment = regexp.MustCompile(`(^|\s)(#|//|/\*|-- ).*`)
 // statements returns lines without their comments and white space, less those too short to tell anything.
 func statements(lines []string) (code []string) {
 	for _, line := range lines {
-		if line = strings.Join(strings.Fields(comment.ReplaceAllString(line, "")), ""); len(line) > 3 {
+		line = strings.Join(strings.Fields(comment.ReplaceAllString(line, "")), "")
+		if len(line) > 3 {
 			code = append(code, line)
 		}
 	}

@@ -40,7 +40,8 @@ func (m *mover) follow(f *state.Finding) {
 			m.relocate(f, homes[i], nil)
 		} else if version == "" && len(strings.Join(statements(strings.Split(f.Snippet, "\n")), "")) >= tellingLength {
 			// Its file has gone and its function was rewritten. If one new file has its very lines, a judge must look there.
-			if homes = slices.DeleteFunc(slices.Clone(homes), func(file string) bool { return !m.at(f, file) }); len(homes) == 1 {
+			homes = slices.DeleteFunc(slices.Clone(homes), func(file string) bool { return !m.at(f, file) })
+			if len(homes) == 1 {
 				m.relocate(f, homes[0], nil)
 			}
 		}

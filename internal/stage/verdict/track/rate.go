@@ -30,7 +30,8 @@ func (k *Tracker) Rate(f *state.Finding) {
 	severity := state.Severity("")
 	if f.Confirmed {
 		f.Confidence = state.C3
-		if severity = judged.Severity; severity != "" {
+		severity = judged.Severity
+		if severity != "" {
 			claims = claims[judged.Sightings:]
 			if judged == holding {
 				claims = nil

@@ -42,6 +42,8 @@ type Custom struct {
 var customName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
 
 // CheckCustom reports the first mistake in a list of custom linters.
+//
+// It is for bugbot's own use.
 func CheckCustom(list []Custom) error {
 	for i, c := range list {
 		misplaced := func(word string) bool { return word != filesWord && strings.Contains(word, filesWord) }
@@ -111,7 +113,7 @@ func (c Custom) command(_ *project, files []string) (args, env []string) {
 	return args, []string{"NO_COLOR=1"}
 }
 
-// checksums returns one for each file, "" where it cannot be read.
+// checksums returns the checksum of each file, "" where it cannot be read.
 func checksums(root string, files []string) []string {
 	sums := make([]string, len(files))
 	for i, file := range files {
@@ -129,7 +131,7 @@ func checksums(root string, files []string) []string {
 	return sums
 }
 
-// parse keeps only findings in files of the tree, so that the place of a crash cannot pass for one.
+// parse keeps only findings in files of the tree, so that a line of a stack trace is not taken for a finding.
 func (c Custom) parse(p *project, out proc.Output) (report, error) {
 	if out.Exit < 0 || out.Exit > 125 { // killed, or a script could not start its program
 		return report{}, exitError(out)

@@ -28,7 +28,7 @@ func golangciCommand(p *project, _ []string) (args, env []string) {
 }
 
 func parseGolangci(out proc.Output) (report, error) {
-	// The version that a build gives is unreliable; the flags that it knows are not.
+	// The version that a build reports is unreliable, so this goes by the flags that it accepts.
 	if bytes.Contains(out.Stderr, []byte("unknown flag: --output.json.path")) {
 		return report{}, errors.New("version 1 is installed, and version 2 is needed")
 	}

@@ -90,6 +90,8 @@ func extensions(list ...string) func(string) bool {
 }
 
 // Check reports a name that is not a built-in linter's. Letter case, spaces and dashes make no difference.
+//
+// It is for bugbot's own use.
 func Check(switches map[string]bool) error {
 	for _, name := range slices.Sorted(maps.Keys(switches)) {
 		if lookup(name) != nil {

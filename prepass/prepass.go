@@ -148,7 +148,7 @@ func (r *Result) lintProject(ctx context.Context, j job) {
 	}
 }
 
-// outcome returns one that says Ran, or Missing.
+// outcome returns an Outcome whose status is Ran or Missing.
 func (l *linter) outcome(p *project, files []string, standsInFor string) Outcome {
 	o := Outcome{Linter: l.name, Dir: p.dir, Status: Ran, StandsInFor: standsInFor, Files: slices.Clone(files)}
 	if !l.installed(p) {

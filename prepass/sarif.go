@@ -22,7 +22,7 @@ func parseSARIF(out proc.Output) ([]Finding, error) {
 	}
 	var found []Finding
 	for _, run := range runs.Array() {
-		// SARIF leaves the results out when the tool did not get to look.
+		// SARIF omits the results when the tool did not run its analysis.
 		if failed := run.Get("invocations.#(executionSuccessful==false)"); failed.Exists() || !run.Get("results").IsArray() {
 			return nil, errors.New(cmp.Or(failed.Get("toolExecutionNotifications.0.message.text").Str, "its report says that it did not finish"))
 		}

@@ -14,6 +14,8 @@ import (
 
 // Survey says which linters apply to the files and whether each is installed, without linting.
 // Status is Ran for one that would run, or Missing with the way to install it in Detail.
+//
+// It is for bugbot's own use.
 func Survey(o Options) []Outcome {
 	root, _ := filepath.Abs(o.Root)
 	var outcomes []Outcome
@@ -38,6 +40,8 @@ func Survey(o Options) []Outcome {
 // Key returns a fingerprint of everything but the tree's content that decides what [Run] reports: the options,
 // and the linters installed on the machine and under Root. Where the tree and the scratch folder lie is no part of it.
 // It starts no process.
+//
+// It is for bugbot's own use.
 func Key(o Options) string {
 	root, _ := filepath.Abs(o.Root)
 	h := sha256.New()

@@ -105,7 +105,7 @@ func (c *Client) Refresh(ctx context.Context, h *History) error {
 }
 
 func (c *Client) refresh(ctx context.Context, h *History) error {
-	// In the order of creation, an edit during the listing pushes no issue onto a page that is already read.
+	// Issues are listed in order of creation, so that an edit meanwhile cannot move one to a page already read.
 	o := &gh.IssueListByRepoOptions{State: "all", Sort: "created", Direction: "asc", Since: h.Whole, ListOptions: gh.ListOptions{PerPage: pageSize}}
 	var began time.Time
 	counts := map[int]int{} // of comments, for the issues that changed
@@ -150,7 +150,7 @@ func (c *Client) refresh(ctx context.Context, h *History) error {
 	return nil
 }
 
-// comments fetches those of one issue, or for 0 of all.
+// comments fetches the comments of one issue, or of all issues if the number is 0.
 func (c *Client) comments(ctx context.Context, h *History, number int, since time.Time) error {
 	o := &gh.IssueListCommentsOptions{ListOptions: gh.ListOptions{PerPage: pageSize}}
 	if !since.IsZero() {

@@ -15,7 +15,7 @@ var operations = [][2]string{
 	{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
 }
 
-// A Head tells what git does to a working tree from what the user types into it. Without git it reports nothing.
+// A Head tells git's changes to a working tree apart from the user's edits. Without git it reports nothing.
 type Head struct {
 	dir    string // git's folder for this working tree
 	read   int64  // how much of the reflog has been seen

@@ -104,7 +104,7 @@ func (w *Watcher) Take() Changes {
 	return c
 }
 
-// note records a change to a path, or for "" to anything.
+// note records a change to a path. "" means that anything may have changed.
 func (w *Watcher) note(path string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

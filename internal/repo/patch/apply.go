@@ -60,8 +60,8 @@ func (s *Store) Fits(p Patch) error {
 	return nil
 }
 
-// Apply puts a patch into the user's tree if it [Shelf.Fits]. On any error the tree is
-// as it was. If the process dies halfway, [Shelf.Recover] makes it so.
+// Apply puts a patch into the user's tree if it [Store.Fits]. On any error the tree is
+// as it was. If the process dies halfway, [Store.Recover] makes it so.
 func (s *Store) Apply(p Patch) error {
 	return s.locked(func() error {
 		if _, err := s.recover(); err != nil {
@@ -174,7 +174,7 @@ func (s *Store) put(p Patch) error {
 	return nil
 }
 
-// stage writes a file's new content where a rename can fetch it: on the shelf if that
+// stage writes a file's new content where a rename can fetch it: in the store if that
 // is on the same file system, so that a crash leaves nothing in the tree, and else beside the file.
 func (s *Store) stage(f File, n int) (string, error) {
 	name := s.path(journal+strconv.Itoa(n), staged)

@@ -22,7 +22,7 @@ var sample = Patch{
 
 func sampleShelf(t *testing.T) *Store {
 	t.Helper()
-	s := newShelf(t, sample)
+	s := newStore(t, sample)
 	check(t, errors.Join(os.Chmod(s.abs("a.sh"), 0o750), os.Chmod(s.abs("gone/private"), 0o600)))
 	return s
 }

@@ -25,8 +25,8 @@ func check(t testing.TB, err error) {
 	}
 }
 
-// newShelf returns the shelf of a new tree that holds what p expects.
-func newShelf(t *testing.T, p Patch) *Store {
+// newStore returns the store of a new tree that holds what p expects.
+func newStore(t *testing.T, p Patch) *Store {
 	t.Helper()
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	s, err := Open(t.TempDir())
@@ -69,7 +69,7 @@ func TestGitAppliesASavedDiffToTheSameBytes(t *testing.T) {
 		files = append(files, randomFile(r, fmt.Sprintf("%d/%s", i/len(names), names[i%len(names)])))
 	}
 	p := Patch{}.Then(files)
-	s := newShelf(t, p)
+	s := newStore(t, p)
 	name, err := s.Save(Fix{Code: p})
 	check(t, err)
 	git := exec.CommandContext(t.Context(), "git", "apply", "--whitespace=nowarn", s.DiffPath(name))
@@ -90,7 +90,7 @@ func TestReverseRestoresTheTree(t *testing.T) {
 	for i := range 20 {
 		p = p.Then(Patch{randomFile(r, fmt.Sprintf("%d/f", i))})
 	}
-	s := newShelf(t, p)
+	s := newStore(t, p)
 	before := listing(t, s.root)
 	check(t, errors.Join(s.Apply(p), s.Fits(p.Reverse()), s.Apply(p.Reverse())))
 	if after := listing(t, s.root); after != before || len(p.Then(p.Reverse())) > 0 {
@@ -178,7 +178,7 @@ func TestKeepEndings(t *testing.T) {
 }
 
 func TestLoadRefusesADamagedFix(t *testing.T) {
-	s := newShelf(t, nil)
+	s := newStore(t, nil)
 	name, err := s.Save(Fix{Code: Patch{{Path: "f", New: text("\xff\r\n")}}})
 	check(t, err)
 	if fix, err := s.Load(name); err != nil || !fix.Code[0].New.Equal(text("\xff\r\n")) {

@@ -18,8 +18,8 @@ import (
 
 const (
 	formatVersion = 1
-	// maxShelf bounds the patches of one repository. The oldest go first.
-	maxShelf = 200 << 20
+	// maxStoreSize bounds the patches of one repository. The oldest go first.
+	maxStoreSize = 200 << 20
 )
 
 // A Store keeps the patches of one repository in the user's own state folder, and applies them to its tree.
@@ -44,7 +44,7 @@ type stored struct {
 	Fix
 }
 
-// Open returns the shelf of the repository at root.
+// Open returns the store of the repository at root.
 func Open(root string) (*Store, error) {
 	dir, err := userdirs.State("patches", userdirs.Key(root))
 	return &Store{root: root, dir: dir}, err
@@ -95,7 +95,7 @@ func (s *Store) prune() {
 	var size int64
 	for _, f := range files {
 		size += f.Size()
-		if size > maxShelf {
+		if size > maxStoreSize {
 			_ = os.Remove(filepath.Join(s.dir, f.Name()))
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"unicode"
 )
 
-// Prints are saved in state files, so these numbers must never change.
+// Fingerprints are saved in state files, so these numbers must never change.
 const (
 	lineSeed   = 0xcbf29ce484222325
 	linePrime  = 0x100000001b3
@@ -40,7 +40,7 @@ func Find(lines []string, fingerprint string, near int) (Range, bool) {
 	var best Range
 	nearest := -1
 	for r := range copies(lines, fingerprint) {
-		// The printed range may have begun on the blank lines above.
+		// The fingerprinted range may have begun on the blank lines above.
 		start := Range{r.Start, r.Start}
 		for start.Start > 1 && strings.TrimSpace(lines[start.Start-2]) == "" {
 			start.Start--

@@ -71,11 +71,11 @@ func TestRanges(t *testing.T) {
 	}
 }
 
-func TestPrint(t *testing.T) {
+func TestFingerprint(t *testing.T) {
 	lines := []string{"a := 1", "b()", "other", "  a:=1", "", "\tb( )", "b()", "a := 1"}
 	p := Fingerprint(lines, Range{1, 2})
 	if p != "2-f20cd4d67caaa2b1" {
-		t.Errorf("Print = %q: saved prints would no longer be found", p)
+		t.Errorf("Fingerprint = %q: saved ones would no longer be found", p)
 	}
 	if got, ok := Find(lines, p, 5); !ok || got != (Range{4, 6}) || Count(lines, p) != 2 {
 		t.Errorf("Find = %v, %v; Count = %d", got, ok, Count(lines, p))
@@ -87,14 +87,14 @@ func TestPrint(t *testing.T) {
 	}
 }
 
-func TestFindReturnsThePrintedLines(t *testing.T) {
+func TestFindReturnsTheFingerprintedLines(t *testing.T) {
 	forSeeds(t, func(rng *rand.Rand) error {
 		lines := randomCode(rng, 1+rng.IntN(30))
 		r := randomRange(rng, len(lines))
 		p := Fingerprint(lines, r)
 		got, ok := Find(lines, p, r.Start)
 		if ok != (p != "") || ok && (got.Start < r.Start || got.End > r.End || Fingerprint(lines, got) != p) {
-			return fmt.Errorf("Find(Print(%v)) = %v, %v in %q", r, got, ok, lines)
+			return fmt.Errorf("Find(Fingerprint(%v)) = %v, %v in %q", r, got, ok, lines)
 		}
 		return nil
 	})

@@ -48,7 +48,7 @@ func (r *Repo) newCopy(ctx context.Context, s *Snapshot, sc *scratch) (*Copy, er
 	if err != nil {
 		return nil, errors.Join(ctx.Err(), cacheError("make a folder for a copy", err))
 	}
-	// Tools name things after the folder, so it is called as the original is.
+	// The copy has the same folder name as the original, because tools name things after it.
 	dir := filepath.Join(h.dir, "tree", filepath.Base(r.Root))
 	c := &Copy{
 		Dir: dir, repo: r, holder: h, scratch: sc, log: notify.New(dir),
@@ -77,7 +77,7 @@ func (c *Copy) Close() error {
 func (c *Copy) Reset(ctx context.Context, s *Snapshot) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	// Opening a folder that was closed can show more edits, and those more.
+	// Restoring a folder's permissions can reveal more edits inside it, so this repeats.
 	const maxDepth = 100
 	for range maxDepth {
 		if err := c.look(); err != nil {

@@ -168,7 +168,7 @@ func (c *Copy) writeFiles(ctx context.Context, s *Snapshot, wanted map[string]Fi
 	return err
 }
 
-// write places one file. It returns nil for a file that is left out because it cannot be had.
+// write places one file. It returns nil for a file that is left out because its content is lost.
 func (c *Copy) write(s *Snapshot, f File, buf *bytes.Buffer) (*placed, error) {
 	if f.Size > MaxSource {
 		return c.writeLarge(s, f)

@@ -159,7 +159,7 @@ func (l *listing) addFolder(ctx context.Context, r *Repo) error {
 	})
 }
 
-// isBuildFolder knows a Python environment and a cache, such as Cargo's target, under any name.
+// isBuildFolder recognises a Python environment and a cache, such as Cargo's target, under any name.
 func isBuildFolder(dir string) bool {
 	return paths.Exists(filepath.Join(dir, "pyvenv.cfg")) || paths.Exists(filepath.Join(dir, "CACHEDIR.TAG"))
 }

@@ -53,7 +53,7 @@ func (r *Repo) Snapshot(ctx context.Context) (*Snapshot, error) {
 }
 
 // Refresh returns what Snapshot would, given that since old was taken only these paths may have changed.
-// It is quickest for edits to files that old holds; anything else takes a full look.
+// It is quickest for edits to files that old holds; anything else takes a full snapshot.
 func (r *Repo) Refresh(ctx context.Context, old *Snapshot, paths []string) (*Snapshot, error) {
 	files, buf := slices.Clone(old.Files), new(bytes.Buffer)
 	for _, name := range paths {
@@ -80,8 +80,8 @@ func (r *Repo) Refresh(ctx context.Context, old *Snapshot, paths []string) (*Sna
 	return old.with(files), ctx.Err()
 }
 
-// scan looks at one file of the working tree and sees to it that its content can be had later.
-// The File is empty if there is none. The Stamp is empty unless it can vouch for the File in future.
+// scan describes one file of the working tree and makes sure that its content can be read later.
+// The File is empty if there is none. The Stamp is empty if a later edit might leave it unchanged.
 func (r *Repo) scan(e git.Entry, known map[string]statEntry, buf *bytes.Buffer) (File, stamp.Stamp, error) {
 	now := time.Now()
 	st, err := stamp.Of(r.abs(e.Path))

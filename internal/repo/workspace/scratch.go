@@ -16,7 +16,7 @@ import (
 // toolCaches are written by test runs, whether or not a project ignores them.
 var toolCaches = glob.Parse([]string{"__pycache__/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/"})
 
-// scratch is what a scratch copy has beyond a copy for reading. Its methods take nil for the latter.
+// scratch is the extra state of a scratch copy. It is nil in a copy for reading, and its methods accept that.
 type scratch struct {
 	draft bool      // it is for an agent, and so has no links and no secrets
 	asked []string  // paths to link besides the dependency folders
@@ -120,7 +120,7 @@ func (c *Copy) linkPackages(s *Snapshot, dir string, links map[string]string) bo
 	return len(entries) > 0
 }
 
-// hides reports whether an edit is none of the project's.
+// hides reports whether an edit is to a linked dependency or adds an ignored file.
 func (sc *scratch) hides(e Edit) bool {
 	return sc != nil && (paths.Under(e.Path, sc.linked...) || e.Added && sc.rules.Ignored(e.Path, e.Mode.IsDir()))
 }

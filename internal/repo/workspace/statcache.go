@@ -19,7 +19,7 @@ import (
 
 const statCacheLife = 30 * 24 * time.Hour
 
-// A statEntry is what reading a file showed, for as long as the file has this stamp.
+// A statEntry is the cached result of reading a file. It is valid while the file has this stamp.
 type statEntry struct {
 	Stamp        stamp.Stamp
 	ID, Version  string
@@ -47,7 +47,7 @@ type statCache struct {
 	known map[string]statEntry // nil until loaded; replaced, never changed
 }
 
-// header ties the cache to this build of the program, whose rules gave the reasons in it.
+// header ties the cache to this build of the program, since another may classify files differently.
 func (c *statCache) header() []byte {
 	program, _ := os.Executable()
 	st, _ := stamp.Of(program)

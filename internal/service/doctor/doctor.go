@@ -24,7 +24,7 @@ import (
 
 const probeTimeout = 2 * time.Minute
 
-// A Status is how one thing stands.
+// A Status is the outcome of a check.
 type Status string
 
 // The statuses.
@@ -146,7 +146,7 @@ func Agents(ctx context.Context, specs []string) []Check {
 	return checks
 }
 
-// Probe holds one tiny session with each agent of o, in an empty folder.
+// Probe runs one tiny session with each agent of o, in an empty folder.
 func Probe(ctx context.Context, o bugbot.Options) (checks []Check) {
 	castings := make([]bugbot.Casting, len(o.Agents))
 	for i, a := range o.Agents {

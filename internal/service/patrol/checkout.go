@@ -49,7 +49,7 @@ type Checkout struct {
 	clones string // the folder of every repository's clones
 }
 
-// Open finds the site of a target. It asks the remote for its default branch, if that is needed.
+// Open finds the checkout of a target. It asks the remote for its default branch, if that is needed.
 func Open(ctx context.Context, t Target) (*Checkout, error) { return open(ctx, t, true) }
 
 // OpenOffline is [Open] for looking at a patrol: it goes by the default branch that the patrol last
@@ -84,7 +84,7 @@ func open(ctx context.Context, t Target, ask bool) (*Checkout, error) {
 	return s, nil
 }
 
-// findBranch returns the default branch. The one last found stands in while the remote does not answer.
+// findBranch returns the default branch. If the remote does not answer, it returns the last one found.
 func (s *Checkout) findBranch(ctx context.Context, dir string, ask bool) (string, error) {
 	file := filepath.Join(dir, defaultBranchFile)
 	known, _ := os.ReadFile(file)
@@ -128,7 +128,7 @@ func plain(name string) string {
 	return cmp.Or(name[:min(len(name), 40)], "_")
 }
 
-// key returns a folder name that is readable and the name's own.
+// key returns a folder name that is readable, and different for each name.
 func key(name string) string { return userdirs.Key(name + "/" + plain(name)) }
 
 // lock claims the repository, under each of its names and for all of its branches.
@@ -187,7 +187,7 @@ func await(ctx context.Context, file string) (*flock.Flock, error) {
 
 func (s *Checkout) mark() string { return filepath.Dir(s.Clone) + cloneMark }
 
-// running reports whether a patrol is at work on the site.
+// running reports whether a patrol is at work on the checkout.
 func (s *Checkout) running() bool {
 	l := flock.New(s.mark(), flock.SetFlag(os.O_RDONLY))
 	free, err := l.TryRLock()

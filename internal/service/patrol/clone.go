@@ -26,8 +26,8 @@ func runGit(ctx context.Context, dir string, env []string, args ...string) (stri
 	return git.Runner{Dir: dir, Settings: gitSettings, Env: append(env, "GIT_LFS_SKIP_SMUDGE=1"), Timeout: 30 * time.Minute}.Run(ctx, args...)
 }
 
-// inClone runs git on the patrol's own clone. The folders are named, so that git can never
-// settle on a repository around a clone that is missing or damaged.
+// inClone runs git on the patrol's own clone. The folders are named, so that git never
+// falls back to an enclosing repository when the clone is missing or damaged.
 func (s *Checkout) inClone(ctx context.Context, args ...string) (string, error) {
 	return runGit(ctx, s.Clone, []string{"GIT_DIR=" + filepath.Join(s.Clone, ".git"), "GIT_WORK_TREE=" + s.Clone}, args...)
 }

@@ -31,7 +31,7 @@ const (
 // Settings say how to patrol.
 type Settings struct {
 	// Scan gives the agents, the caps, the focus and the events. Its caps are for one scan.
-	// With DryRun, a scan is held as ever, but issues are only saved and shown.
+	// With DryRun, a scan runs as usual, but issues are only saved and shown.
 	Scan    bugbot.Options
 	Publish bugbot.PublishOptions
 
@@ -130,7 +130,7 @@ func (p *patrol) round(ctx context.Context) error {
 	return p.attempt(ctx)
 }
 
-// attempt holds one scan, and records how it ended.
+// attempt runs one scan, and records how it ended.
 func (p *patrol) attempt(ctx context.Context) error {
 	if err := p.enter(Scanning, func(r *Record) { r.Attempts, r.Next = r.Attempts+1, time.Time{} }); err != nil {
 		return err
@@ -186,7 +186,7 @@ func (p *patrol) fail(f *Failure, change func(*Record)) error {
 	return cmp.Or(err, error(f))
 }
 
-// enter saves a change to the record together with the stage, and tells of it.
+// enter saves a change to the record together with the stage, and reports it.
 func (p *patrol) enter(stage Stage, change func(*Record)) error {
 	_, err := p.amend(func(r *Record) {
 		r.Stage = stage

@@ -78,7 +78,7 @@ func (r *rig) push(name, content string) string {
 	return r.git(r.checkout, "rev-parse", "HEAD")
 }
 
-func (r *rig) site() *Checkout {
+func (r *rig) open() *Checkout {
 	r.t.Helper()
 	s, err := Open(r.t.Context(), Target{Source: r.checkout})
 	r.check(err)
@@ -87,7 +87,7 @@ func (r *rig) site() *Checkout {
 
 func (r *rig) status() Status {
 	r.t.Helper()
-	st, err := r.site().Status()
+	st, err := r.open().Status()
 	r.check(err)
 	return st
 }
@@ -95,7 +95,7 @@ func (r *rig) status() Status {
 func (r *rig) once() error {
 	s := r.settings
 	s.Once = true
-	return r.site().Run(r.t.Context(), s)
+	return r.open().Run(r.t.Context(), s)
 }
 
 // until patrols for as long as more says so, which is asked at each stage.
@@ -108,7 +108,7 @@ func (r *rig) until(more func(Status) bool) error {
 			stop()
 		}
 	}
-	return r.site().Run(ctx, s)
+	return r.open().Run(ctx, s)
 }
 
 // spent returns the sessions since it was last called.

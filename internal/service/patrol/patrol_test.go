@@ -83,7 +83,7 @@ func TestThreeFailuresWaitForARetryOrANewCommit(t *testing.T) {
 				t.Errorf("status: %+v", st)
 			}
 			if blocked++; blocked == 2 {
-				_, err := r.site().Retry()
+				_, err := r.open().Retry()
 				r.check(err)
 			} else if blocked == 3 {
 				r.push("b.rb", sound)
@@ -194,7 +194,7 @@ func TestADamagedOrNewerRecordIsLeftAlone(t *testing.T) {
 	r := newRig(t)
 	r.settings.Scan.MaxSessions = 1
 	r.check(r.once())
-	file := r.site().recordFile()
+	file := r.open().recordFile()
 	for content, want := range map[string]string{`{"version": 2, "attempts": []}`: "newer bugbot", `{"version": 1`: "damaged", `null`: "damaged"} {
 		r.check(os.WriteFile(file, []byte(content), 0o600))
 		wantError(t, r.once(), want)

@@ -15,7 +15,7 @@ import (
 // keepFor is how long a transcript is kept, and a clone that is no longer scanned.
 const keepFor = 30 * 24 * time.Hour
 
-// prune removes the site's old transcripts, and the clones and transcripts of patrols that were
+// prune removes the checkout's old transcripts, and the clones and transcripts of patrols that were
 // given up. No state is removed. Whatever cannot be removed is left for the next scan.
 func (s *Checkout) prune(now time.Time) {
 	old := func(file string) bool {

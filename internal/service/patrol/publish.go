@@ -13,13 +13,13 @@ import (
 	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
-// Files reports whether there is a GitHub repository to file the site's issues in.
+// Files reports whether there is a GitHub repository to file the checkout's issues in.
 func (s *Checkout) Files(po bugbot.PublishOptions) bool {
 	_, err := github.Locate(po.Host, po.Repo, s.remote.name)
 	return err == nil
 }
 
-// resolveTarget settles where issues go, and fails before anything is spent if they could not get there.
+// resolveTarget decides where issues go, and fails before anything is spent if they could not get there.
 // It returns the names of the repository, for its lock.
 func (p *patrol) resolveTarget(ctx context.Context) (names []string, err error) {
 	names = []string{p.remote.id()}

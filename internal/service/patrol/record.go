@@ -50,7 +50,7 @@ type Record struct {
 	Exhausted bool      `json:"exhausted"`          // no angle is left for any file of Commit
 }
 
-// A Status is how a patrol stands.
+// A Status is the current state of a patrol.
 type Status struct {
 	Record
 	Running      bool                            `json:"running"`
@@ -84,7 +84,7 @@ func (s *Checkout) load() (Record, error) {
 	return r, nil
 }
 
-// amend changes the record under a lock, so that a retry and a running patrol lose nothing of each other's.
+// amend changes the record under a lock, so that a retry and a running patrol do not overwrite each other's changes.
 func (s *Checkout) amend(change func(*Record)) (Record, error) {
 	l, err := await(context.Background(), s.recordFile()+".lock")
 	if err != nil {
@@ -134,7 +134,7 @@ func (s *Checkout) Status() (Status, error) {
 	return st, nil
 }
 
-// Scanned returns an error unless the site has been scanned.
+// Scanned returns an error unless the checkout has been scanned.
 func (s *Checkout) Scanned() error {
 	r, err := s.load()
 	if err == nil && r.Commit == "" {

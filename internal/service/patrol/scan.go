@@ -10,18 +10,18 @@ import (
 	"github.com/bugbot/bugbot/internal/base/fault"
 )
 
-// startPauses lie between the tries of an agent that fails to start.
+// startPauses are the waits between attempts to run an agent that fails to start.
 var startPauses = []time.Duration{5 * time.Second, 15 * time.Second}
 
-// Options returns o for the site's clone and state: all of the code, no fixes and no tests.
+// Options returns o for the checkout's clone and state: all of the code, no fixes and no tests.
 func (s *Checkout) Options(o bugbot.Options) bugbot.Options {
 	o.Dir, o.StateFile, o.Scope = s.Clone, s.StateFile, bugbot.Scope{All: true}
 	o.NoFix, o.Test = true, []string{bugbot.NoTests}
 	return o
 }
 
-// scan reviews what the loop requires, or if that is done, goes on to the other angles.
-// It reports whether none was left.
+// scan runs the required angles or, if those have all been run, the remaining ones.
+// It reports whether there was no angle left to run.
 func (p *patrol) scan(ctx context.Context) (exhausted bool, err error) {
 	o := p.Options(p.Scan)
 	o.DryRun = false
@@ -35,7 +35,7 @@ func (p *patrol) scan(ctx context.Context) (exhausted bool, err error) {
 	return true, nil
 }
 
-// review runs the loop. To reach a cap is no failure: the next scan goes on from there.
+// review runs the loop. Reaching a cap is not a failure: the next scan goes on from there.
 func (p *patrol) review(ctx context.Context, o bugbot.Options) (*bugbot.Result, error) {
 	for try := 0; ; try++ {
 		starts := &starts{}
@@ -43,7 +43,7 @@ func (p *patrol) review(ctx context.Context, o bugbot.Options) (*bugbot.Result, 
 		switch cause := starts.failure(); {
 		case err != nil && !starts.planned && p.firstScan():
 			return nil, err
-		case err != nil: // such as a commit that breaks the repository's settings, which the next may mend
+		case err != nil: // such as a commit that breaks the repository's settings, which the next may repair
 			return nil, &Failure{Err: err}
 		case cause != nil && try == len(startPauses):
 			return nil, &Failure{Err: fmt.Errorf("the agent failed to start %d times: %w", try+1, cause), final: true}

@@ -55,7 +55,7 @@ func (s *stream) send(e event) {
 	}
 }
 
-// progress tells of a task. An empty phase is the present one.
+// progress reports on a task. An empty phase means the current one.
 func (s *stream) progress(phase patrol.Stage, task string) {
 	s.send(event{Type: "progress", Progress: &progress{phase, text.Line(task)}})
 }

@@ -1,7 +1,7 @@
 // Package worker serves one-shot patrol scans over HTTP on a Unix socket.
 //
-// It speaks version 1 of the Brokk Town worker protocol, and holds one scan at a time.
-// Whoever can connect can name a program to run, so the socket is its owner's alone.
+// It speaks version 1 of the Brokk Town worker protocol, and runs one scan at a time.
+// Whoever can connect can name a program to run, so only the socket's owner may connect.
 package worker
 
 import (
@@ -125,7 +125,7 @@ func (w *worker) scan(ctx context.Context, req request, s *stream) error {
 	if err != nil {
 		return err
 	}
-	site, err := patrol.Open(ctx, patrol.Target{Source: req.Remote, Branch: req.Branch, Directory: req.Directory, StateDirectory: req.StateDirectory})
+	checkout, err := patrol.Open(ctx, patrol.Target{Source: req.Remote, Branch: req.Branch, Directory: req.Directory, StateDirectory: req.StateDirectory})
 	if err != nil {
 		return err
 	}
@@ -136,5 +136,5 @@ func (w *worker) scan(ctx context.Context, req request, s *stream) error {
 	if len(req.Verify) > 0 {
 		settings.Publish.Verify = req.Verify
 	}
-	return site.Run(ctx, settings)
+	return checkout.Run(ctx, settings)
 }

@@ -21,7 +21,7 @@ func (m *mover) predates(f *state.Finding) bool {
 	return earlier && !m.at(f, f.File) && !m.fixStands(f) && !m.resembles(f)
 }
 
-// fixStands reports whether the test of a proven fix is in the tree. The old text is then that fix's work.
+// fixStands reports whether the test of a proven fix is in the tree. If so, that fix is what restored the earlier text.
 func (m *mover) fixStands(f *state.Finding) bool {
 	return slices.ContainsFunc(f.Attempts, func(a state.Attempt) bool {
 		return a.Outcome == state.Verified && !a.Undone && a.Test != nil &&

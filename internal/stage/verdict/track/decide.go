@@ -74,7 +74,7 @@ func (k *Tracker) overrule(f *state.Finding, d *state.Decision) {
 // removal reports whether d says that the bug was taken out.
 func removal(d *state.Decision) bool { return d.Call == state.CallGone || d.Call == state.CallFixed }
 
-// judgement reports whether d says if the claim is true.
+// judgement reports whether d decides that the claim is true or false.
 func judgement(d *state.Decision) bool {
 	return confirms(d) || d.Call == state.CallRefuted || d.Call == state.CallUnsure
 }

@@ -13,12 +13,12 @@ import (
 )
 
 const (
-	// distinctive is how many characters a stretch of code needs before its return means something.
+	// distinctive is how many characters a stretch of code needs before its reappearance counts as evidence.
 	distinctive = 30
 	maxContext  = 6
 )
 
-// indented lists the kinds of file in which moving a line sideways changes what it does.
+// indented lists the kinds of file in which indentation changes what a line does.
 var indented = []string{".py", ".pyi", ".yaml", ".yml", ".hs", ".fs", ".nim", ".coffee", ".elm", ".scala", ".gd", ".bzl"}
 
 // Marks returns a mark for the function around each place, without repeats.

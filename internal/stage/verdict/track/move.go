@@ -9,7 +9,7 @@ import (
 	"github.com/bugbot/bugbot/state"
 )
 
-// tellingLength is how many characters of code a snippet needs to be known again in another file.
+// tellingLength is how many characters of code a snippet needs to be recognised in another file.
 const tellingLength = 8
 
 // A mover carries the findings and the coverage of a state over to a tree.
@@ -39,7 +39,7 @@ func (m *mover) follow(f *state.Finding) {
 		if i := slices.IndexFunc(homes, func(file string) bool { return file != f.File && m.holdsFunction(f, file) }); i >= 0 {
 			m.relocate(f, homes[i], nil)
 		} else if version == "" && len(strings.Join(statements(strings.Split(f.Snippet, "\n")), "")) >= tellingLength {
-			// Its file has gone and its function was rewritten. If one new file has its very lines, a judge must look there.
+			// Its file has gone and its function was rewritten. If one new file has exactly its lines, a judge must look there.
 			homes = slices.DeleteFunc(slices.Clone(homes), func(file string) bool { return !m.at(f, file) })
 			if len(homes) == 1 {
 				m.relocate(f, homes[0], nil)
@@ -67,7 +67,7 @@ func (m *mover) followBack(f *state.Finding) {
 	}
 }
 
-// seenIn returns f's lines in a file that has the very version, or the very function, in which the bug was seen.
+// seenIn returns f's lines in a file that has exactly the version, or the function, in which the bug was seen.
 func (m *mover) seenIn(f *state.Finding, file string) (source.Range, bool) {
 	lines := m.tree.Text(file)
 	for _, marks := range buggyCode(f) {

@@ -116,14 +116,14 @@ func (k *Tracker) holds(f *state.Finding, d *state.Decision) bool {
 	return k.Intact(d.RestsOn)
 }
 
-// outvoted reports whether two more angles have hit since d.
+// outvoted reports whether two more angles have reported the finding since d.
 func outvoted(f *state.Finding, d *state.Decision) bool {
 	_, then := state.Consensus(f.Sightings[:d.Sightings])
 	_, now := state.Consensus(f.Sightings)
 	return now-then >= 2
 }
 
-// lastJudgement returns the latest word on whether the claim is true, on whatever code.
+// lastJudgement returns the latest decision on whether the claim is true, on whatever code.
 func (k *Tracker) lastJudgement(f *state.Finding) *state.Decision {
 	for i := range slices.Backward(f.Decisions) {
 		if d := &f.Decisions[i]; k.counts(d) && judgement(d) {

@@ -11,7 +11,7 @@ import (
 )
 
 // searchLimit bounds the files that are read in a search for moved code. Code that
-// is missed is not lost from sight: its new file has no coverage, and is reviewed whole.
+// is missed is still reviewed: its new file has no coverage, so all of it is read.
 const searchLimit = 200
 
 // followRenames finds where the files that have gone from the tree went, and moves their findings and coverage there.

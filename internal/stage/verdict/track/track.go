@@ -1,4 +1,4 @@
-// Package track keeps findings true to the code.
+// Package track keeps findings up to date as the code changes.
 //
 // It moves them with edits and renames, records the code that each decision was
 // made on, and works out from those records how each finding stands in a given

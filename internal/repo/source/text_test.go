@@ -43,11 +43,14 @@ func in(lines []string, r Range) []string { return lines[r.Start-1 : r.End] }
 func TestLinesAreTheSameHoweverAFileIsSaved(t *testing.T) {
 	for _, data := range []string{
 		"a\n\né\n", "a\n\né", "a\r\n\r\né\r\n", "\ufeffa\r\r\n\né",
-		"\xff\xfea\x00\r\x00\n\x00\n\x00\xe9\x00", "\xfe\xff\x00a\x00\n\x00\n\x00\xe9\x00",
+		"\xff\xfea\x00\r\x00\n\x00\n\x00\xe9\x00", "\xfe\xff\x00a\x00\n\x00\n\x00\xe9",
 	} {
 		if got := Lines([]byte(data)); !slices.Equal(got, []string{"a", "", "é"}) {
 			t.Errorf("Lines(%q) = %q", data, got)
 		}
+	}
+	if got := Lines([]byte("\xfe\xff\x00a\x00")); !slices.Equal(got, []string{"a\ufffd"}) {
+		t.Errorf("UTF-16 that ends in half a character gives %q", got)
 	}
 	if got := Lines([]byte("\ufeff")); got != nil {
 		t.Errorf("a byte order mark alone gives %q", got)

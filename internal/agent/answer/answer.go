@@ -1,7 +1,7 @@
 // Package answer turns the text a model gave back into checked values.
 //
 // Whatever has one reading is repaired: chatter and code fences around the JSON,
-// a byte-order mark, CRLF, trailing commas, raw line breaks in strings, letter
+// CRLF, trailing commas, raw line breaks in strings, letter
 // case, and everyday words for the levels. Whatever has none, or two, is an error
 // whose text is one short line that can be shown to the model for a retry.
 // Parsing takes time in proportion to the length of the text.
@@ -11,11 +11,9 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"strings"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
-	"github.com/bugbot/bugbot/internal/repo/source"
 )
 
 var (
@@ -39,18 +37,12 @@ type reply struct {
 	damage     error    // why some part that may be an answer cannot be read
 }
 
-// narrowMember matches the start of a JSON object in an encoding of single bytes.
-var narrowMember = regexp.MustCompile(`\{\s*"\w{4}`)
-
 // read sorts text. It fails only when there is nothing to sort.
 func read(text, key string) (*reply, error) {
 	if len(text) > agent.MaxAnswer {
 		return nil, errTooLong
 	}
-	if wide := strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff"); wide && narrowMember.MatchString(text) {
-		return nil, errors.New("the answer mixes UTF-16 and UTF-8") // read as either, the other part would pass for chatter
-	}
-	text = strings.TrimSpace(string(source.Normalize([]byte(text))))
+	text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
 	if text == "" {
 		return nil, errEmpty
 	}

@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-	"unicode/utf16"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
 )
@@ -25,14 +24,6 @@ var firstReport = Report{
 // edited returns the sound answer with each old text replaced by the new one after it.
 func edited(oldNew ...string) string { return strings.NewReplacer(oldNew...).Replace(sound) }
 
-func littleEndian(text string) string {
-	data := []byte{0xFF, 0xFE}
-	for _, unit := range utf16.Encode([]rune(text)) {
-		data = append(data, byte(unit), byte(unit>>8))
-	}
-	return string(data)
-}
-
 var repairable = map[string]string{
 	"as asked":            sound,
 	"fenced":              "```json\n" + sound + "\n```",
@@ -41,7 +32,6 @@ var repairable = map[string]string{
 	"outline in chatter":  `You asked for {"findings": [...]}:` + "\n" + sound,
 	"schema first":        string(Schema(agent.Find)) + "\n" + sound,
 	"BOM and CRLF":        "\uFEFF" + edited(`,"`, ",\r\n\"", `\n`, `\r\n`),
-	"UTF-16":              littleEndian(sound),
 	"raw line break":      edited(`\n\t`, "\r\n\t"),
 	"trailing commas":     edited(`"error"}]`, `"error", },],`),
 	"letter case":         edited("findings", "Findings", "end_line", "endLine", "file", "FILE", "S2", "s2", "C3", "c3", "error", "Error"),

@@ -20,6 +20,7 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agent/backend/failure"
+	"github.com/bugbot/bugbot/internal/base/text"
 )
 
 const (
@@ -78,7 +79,7 @@ func (x *exchange) Do(request *http.Request) (*http.Response, error) {
 	if len(data) > maxBody {
 		return nil, errLongBody
 	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	data = text.Decode(data)
 	x.status, x.header, x.raw = response.StatusCode, response.Header, string(data)
 	if json.Valid(data) {
 		x.body = gjson.Parse(x.raw)

@@ -11,6 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/pretty"
 	"github.com/tidwall/sjson"
+
+	"github.com/bugbot/bugbot/internal/base/text"
 )
 
 // keptSettings say how to reach a model, which one, and what it must not read.
@@ -51,7 +53,7 @@ func readSettings() (settings, error) {
 }
 
 func parseSettings(data []byte) (own settings, err error) {
-	data = bytes.TrimSpace(pretty.Spec(bytes.TrimPrefix(data, []byte("\ufeff"))))
+	data = bytes.TrimSpace(pretty.Spec(text.Decode(data)))
 	if len(data) == 0 {
 		return own, nil
 	}

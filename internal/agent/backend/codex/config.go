@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -12,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/bugbot/bugbot/internal/base/text"
 )
 
 // keptSettings say how to reach a model, which one, and what is reported about its
@@ -60,7 +61,7 @@ func readConfig() (config, error) {
 
 func parseConfig(data []byte, dir string) (own config, err error) {
 	all := table{}
-	if err := toml.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &all); err != nil {
+	if err := toml.Unmarshal(text.Decode(data), &all); err != nil {
 		return own, err
 	}
 	maps.Copy(all, get[table](get[table](all, "profiles"), get[string](all, "profile")))

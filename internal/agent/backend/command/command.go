@@ -18,6 +18,7 @@ import (
 	"github.com/bugbot/bugbot/internal/agent/backend/program"
 	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/redact"
+	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
@@ -67,10 +68,10 @@ func (c command) Run(ctx context.Context, s agent.Session) (agent.Reply, error) 
 		Env:   append(proc.Environ(), "BUGBOT_TASK="+task),
 		Stdin: strings.NewReader(s.Prompt),
 	}, agent.MaxAnswer)
-	text := redact.Text(string(out.Stdout))
-	reply := agent.Reply{Text: text[:min(len(text), agent.MaxAnswer)], Log: redact.Text(string(out.Stderr))}
+	stdout := redact.Text(string(text.Decode(out.Stdout)))
+	reply := agent.Reply{Text: stdout[:min(len(stdout), agent.MaxAnswer)], Log: redact.Text(string(out.Stderr))}
 	switch {
-	case errors.Is(err, proc.ErrTooLong), len(text) > agent.MaxAnswer:
+	case errors.Is(err, proc.ErrTooLong), len(stdout) > agent.MaxAnswer:
 		return reply, failure.TooLong(name)
 	case err == nil:
 		return reply, judge(out.Exit, reply)

@@ -37,6 +37,13 @@ func TestProtocol(t *testing.T) {
 	}
 }
 
+func TestAnswerMayBeUTF16(t *testing.T) {
+	reply, err := open(t, "printf", `\377\376{\000}\000`).Run(t.Context(), agent.Session{Dir: t.TempDir()})
+	if err != nil || reply.Text != "{}" {
+		t.Errorf("got %q, %v", reply.Text, err)
+	}
+}
+
 func TestRelativePathsAreTheUsers(t *testing.T) {
 	own, copyDir := t.TempDir(), t.TempDir()
 	for dir, script := range map[string]string{own: `echo "$@"`, copyDir: "echo planted"} {

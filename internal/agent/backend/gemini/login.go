@@ -1,7 +1,6 @@
 package gemini
 
 import (
-	"bytes"
 	"cmp"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"github.com/tidwall/pretty"
 
 	"github.com/bugbot/bugbot/internal/agent/backend/program"
+	"github.com/bugbot/bugbot/internal/base/text"
 )
 
 // userFolder returns where gemini keeps the user's settings, or "" if there is no such place.
@@ -29,7 +29,7 @@ func userFile(path string) []byte {
 		return nil
 	}
 	data, _ := os.ReadFile(filepath.Join(folder, path))
-	return bytes.TrimPrefix(data, []byte("\ufeff"))
+	return text.Decode(data)
 }
 
 var assignment = regexp.MustCompile(`(?m)^[ \t]*(?:export )?(\w+)[ \t]*=[ \t]*["']?([^\s"'#]*)`)

@@ -3,6 +3,8 @@ package program
 import (
 	"bytes"
 	"errors"
+
+	"github.com/bugbot/bugbot/internal/base/text"
 )
 
 // ErrLongLine is the error of [Lines.Write] for a line past the limit.
@@ -19,12 +21,12 @@ type Lines struct {
 // Write fails as soon as a line outgrows Max, without waiting for its end.
 func (l *Lines) Write(p []byte) (int, error) {
 	for part := range bytes.Lines(p) {
-		text, ended := bytes.CutSuffix(part, []byte("\n"))
-		if len(l.partial)+len(text) > l.Max {
+		line, ended := bytes.CutSuffix(part, []byte("\n"))
+		if len(l.partial)+len(line) > l.Max {
 			l.partial = nil
 			return 0, ErrLongLine
 		}
-		l.partial = append(l.partial, text...)
+		l.partial = append(l.partial, line...)
 		if ended {
 			l.Flush()
 		}
@@ -34,7 +36,7 @@ func (l *Lines) Write(p []byte) (int, error) {
 
 // Flush hands on a last line that has no line end.
 func (l *Lines) Flush() {
-	if line := bytes.TrimSpace(bytes.TrimPrefix(l.partial, []byte("\ufeff"))); len(line) > 0 {
+	if line := bytes.TrimSpace(text.Decode(l.partial)); len(line) > 0 {
 		l.Handle(line)
 	}
 	l.partial = l.partial[:0]

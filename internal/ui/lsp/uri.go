@@ -33,17 +33,6 @@ func uriOf(path string) string {
 	return u.String()
 }
 
-// resolved returns a path without symbolic links, as far as it exists.
-func resolved(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	if dir := filepath.Dir(path); dir != path {
-		return filepath.Join(resolved(dir), filepath.Base(path))
-	}
-	return path
-}
-
 // A folder relates the repository to the editor's name for it, which may lead through a link or to a subfolder.
 type folder struct {
 	root    string      // resolved
@@ -51,9 +40,9 @@ type folder struct {
 }
 
 func newFolder(opened, root string) folder {
-	f := folder{root: resolved(root)}
+	f := folder{root: paths.Resolve(root)}
 	for dir, last := opened, ""; dir != last; dir, last = filepath.Dir(dir), dir {
-		f.aliases = append(f.aliases, [2]string{dir, resolved(dir)})
+		f.aliases = append(f.aliases, [2]string{dir, paths.Resolve(dir)})
 	}
 	return f
 }
@@ -64,7 +53,7 @@ func (f folder) name(uri string) string {
 	if path == "" {
 		return ""
 	}
-	name, _ := paths.Inside(f.root, resolved(path))
+	name, _ := paths.Inside(f.root, paths.Resolve(path))
 	return name
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/repo/filekind"
 	"github.com/bugbot/bugbot/internal/repo/patch"
 	"github.com/bugbot/bugbot/internal/repo/workspace"
@@ -24,7 +25,7 @@ func (w *Env) collect(role agent.Role, draft *workspace.Copy, over patch.Patch) 
 	if err != nil {
 		return nil, blocked("%s left its copy unreadable: %v", doers[role], err)
 	}
-	paths := over.Paths()
+	names := over.Paths()
 	for _, e := range edits {
 		_, ours := over.Lookup(e.Path)
 		_, known := w.Snapshot.File(e.Path)
@@ -32,13 +33,13 @@ func (w *Env) collect(role agent.Role, draft *workspace.Copy, over patch.Patch) 
 			return nil, blocked("%s made, changed or wrote through a symbolic link at %s", doers[role], e.Path)
 		}
 		if known || !e.Deleted && !e.Mode.IsDir() {
-			paths = append(paths, e.Path)
+			names = append(names, e.Path)
 		}
 	}
-	slices.Sort(paths)
+	slices.Sort(names)
 
 	var changes patch.Patch
-	for _, name := range slices.Compact(paths) {
+	for _, name := range slices.Compact(names) {
 		f := patch.File{Path: name}
 		if _, ours := over.Lookup(name); !ours && w.offLimits(name) {
 			return nil, blocked("%s changed %s, which no session may change", doers[role], name)
@@ -84,14 +85,9 @@ func (w *Env) offLimits(name string) bool {
 // linked reports whether a file lies where the scratch copy has a link to the user's tree.
 func (w *Env) linked(name string) bool {
 	return slices.ContainsFunc(w.Settings.Link, func(link string) bool {
-		links := []string{link}
-		return within(name, links) && !slices.ContainsFunc(w.Snapshot.Files, func(f workspace.File) bool { return within(f.Path, links) })
+		link = path.Clean(link)
+		return paths.Under(name, link) && !slices.ContainsFunc(w.Snapshot.Files, func(f workspace.File) bool { return paths.Under(f.Path, link) })
 	})
-}
-
-// within reports whether a file is one of the paths, or lies under one.
-func within(name string, paths []string) bool {
-	return slices.ContainsFunc(paths, func(p string) bool { return path.Clean(p) == "." || strings.HasPrefix(name+"/", path.Clean(p)+"/") })
 }
 
 func readFile(name string) (c patch.Content, executable bool, err error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/bugbot/bugbot/internal/agent/answer"
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/repo/filekind"
 	"github.com/bugbot/bugbot/internal/repo/patch"
 	"github.com/bugbot/bugbot/internal/repo/source"
@@ -102,7 +103,7 @@ func (w *Env) checkFix(edits patch.Patch, proof Proof, buggy string) *Refusal {
 			return blocked("the fixer changed the test command, by way of %s", f.Path)
 		case testParts(f.Path, f.Old) != testParts(f.Path, f.New):
 			return blocked("the fixer changed the tests or their settings in %s", f.Path)
-		case len(w.Paths) > 0 && !within(f.Path, w.Paths):
+		case len(w.Paths) > 0 && !paths.Under(f.Path, w.Paths...):
 			return blocked("the fixer changed %s, which is outside the scope", f.Path)
 		}
 	}

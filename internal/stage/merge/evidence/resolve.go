@@ -3,12 +3,12 @@ package evidence
 import (
 	"net/url"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/repo/source"
 )
 
@@ -76,8 +76,8 @@ func single(files, assigned []string) string {
 	return files[0]
 }
 
-func filter(paths []string, keep func(string) bool) []string {
-	return slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return !keep(p) })
+func filter(files []string, keep func(string) bool) []string {
+	return slices.DeleteFunc(slices.Clone(files), func(p string) bool { return !keep(p) })
 }
 
 // relative returns name as a clean path from the root, and whether it stays in the tree.
@@ -93,11 +93,7 @@ func relative(name, copyDir string) (string, bool) {
 		return name, false
 	}
 	// An agent sees its folder with links resolved, as /private/var for /var on macOS.
-	roots := []string{copyDir}
-	if resolved, err := filepath.EvalSymlinks(copyDir); err == nil {
-		roots = append(roots, resolved)
-	}
-	for _, root := range roots {
+	for _, root := range []string{copyDir, paths.Resolve(copyDir)} {
 		root = strings.TrimSuffix(clean(root), "/") + "/"
 		if len(name) > len(root) && strings.EqualFold(name[:len(root)], root) {
 			return name[len(root):], true

@@ -35,11 +35,7 @@ func Open(dir string, writable bool) (*Dir, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the session's copy: %w", err)
 	}
-	d := &Dir{root: root, names: []string{abs}, writable: writable}
-	if resolved, err := filepath.EvalSymlinks(abs); err == nil {
-		d.names = append(d.names, resolved)
-	}
-	return d, nil
+	return &Dir{root: root, names: []string{abs, paths.Resolve(abs)}, writable: writable}, nil
 }
 
 // Close makes every later call fail.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/base/fault"
 )
 
 // Health is what can be learnt of an agent without asking a model.
@@ -45,7 +46,7 @@ func Examine(ctx context.Context, spec string) Health {
 		h.Version, err = e.Examine(ctx)
 	}
 	if err != nil {
-		h.Problem, h.Remedy, _ = strings.Cut(err.Error(), "\n")
+		h.Problem, h.Remedy = fault.Split(err)
 	}
 	return h
 }

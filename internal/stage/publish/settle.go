@@ -1,7 +1,6 @@
 package publish
 
 import (
-	"fmt"
 	"net/url"
 
 	"github.com/bugbot/bugbot/internal/base/fault"
@@ -28,7 +27,7 @@ func Settle(f *state.Finding, as state.PublicationStatus, address string) error 
 	case address != "":
 		return fault.Causef("--as %s means that there is no issue", as).Remedyf("Leave out --url.")
 	case pub.Status == state.PublicationSubmitted:
-		return fmt.Errorf("%s is already filed, as %s\nbugbot files no finding twice.", f.ID, pub.URL)
+		return fault.Causef("%s is already filed, as %s", f.ID, pub.URL).Remedyf("bugbot files no finding twice.")
 	case pub.Status == "":
 		return fault.Causef("%s has no publication to settle", f.ID).Remedyf("Run `bugbot publish` to file it.")
 	}

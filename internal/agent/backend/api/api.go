@@ -9,7 +9,6 @@ package api
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -24,6 +23,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agent/backend/api/confine"
 	"github.com/bugbot/bugbot/internal/agent/backend/failure"
+	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/redact"
 )
 
@@ -75,9 +75,9 @@ func parseBase(address string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimSpace(address))
 	switch {
 	case err != nil, u.Scheme != "http" && u.Scheme != "https", u.Hostname() == "":
-		return nil, errors.New("agent api: the address is not an http or https URL\n" + urlRemedy)
+		return nil, fault.New("agent api: the address is not an http or https URL", urlRemedy)
 	case u.User != nil, u.RawQuery != "", u.Fragment != "":
-		return nil, errors.New("agent api: the address has a login, a query or a fragment\nLeave that out, and put the key in " + ownKey + ".")
+		return nil, fault.New("agent api: the address has a login, a query or a fragment", "Leave that out, and put the key in "+ownKey+".")
 	}
 	host := strings.ToLower(u.Host)
 	if u.Scheme == "https" {

@@ -35,7 +35,7 @@ var cli = program.CLI{
 
 type claude struct {
 	path  string
-	login func() string
+	login func() program.Login
 }
 
 // New returns the agent for the claude on PATH, without starting it.
@@ -44,11 +44,11 @@ func New() (agent.Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	return claude{path, sync.OnceValue(func() string { return describeLogin(path) })}, nil
+	return claude{path, sync.OnceValue(func() program.Login { return describeLogin(path) })}, nil
 }
 
 func (c claude) Info() agent.Info {
-	return agent.Info{Name: name, Login: c.login(), CanEdit: true, ReportsCost: true}
+	return agent.Info{Name: name, Login: c.login().Text, CanEdit: true, ReportsCost: true}
 }
 
 // Examine returns claude's version, and what would stop a session from starting.

@@ -41,7 +41,7 @@ var fixed = []string{
 
 type codex struct {
 	path  string
-	login func() string
+	login func() program.Login
 }
 
 // New returns the agent for the codex on PATH, without starting it.
@@ -50,11 +50,11 @@ func New() (agent.Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	return codex{path, sync.OnceValue(func() string { return describeLogin(path) })}, nil
+	return codex{path, sync.OnceValue(func() program.Login { return describeLogin(path) })}, nil
 }
 
 func (c codex) Info() agent.Info {
-	return agent.Info{Name: name, Login: c.login(), CanEdit: true}
+	return agent.Info{Name: name, Login: c.login().Text, CanEdit: true}
 }
 
 // Examine returns codex's version, and what would stop a session from starting.
@@ -114,34 +114,34 @@ func arguments(s agent.Session, own config) ([]string, error) {
 }
 
 // describeLogin says who pays.
-func describeLogin(path string) string {
+func describeLogin(path string) program.Login {
 	own, _ := readConfig() // the first session reports an unreadable config
-	var login string
+	var login program.Login
 	switch {
 	case own.keyVariable != "" && os.Getenv(own.keyVariable) == "":
-		return program.NoLogin + " (set " + own.keyVariable + ")"
+		return program.NoLogin("set " + own.keyVariable)
 	case own.keyVariable != "":
-		login = own.keyVariable
+		login.Text = own.keyVariable
 	case own.provider != "":
-		login = "the provider " + own.provider + " in your Codex config"
+		login.Text = "the provider " + own.provider + " in your Codex config"
 	case os.Getenv("CODEX_API_KEY") != "":
-		login = "CODEX_API_KEY"
+		login.Text = "CODEX_API_KEY"
 	default:
 		login = storedLogin(path)
 	}
-	return program.Through(login, own.address)
+	return login.Through(own.address)
 }
 
 // storedLogin asks codex, whose answer may quote part of a key.
-func storedLogin(path string) string {
+func storedLogin(path string) program.Login {
 	out, _ := program.Ask(context.Background(), 5*time.Second, nil, path, "login", "status")
 	switch status := string(out.Stdout) + string(out.Stderr); {
 	case strings.Contains(status, "Not logged in"):
-		return program.NoLogin + " (run: codex login)"
+		return program.NoLogin("run: codex login")
 	case strings.Contains(status, "ChatGPT"):
-		return "your ChatGPT plan"
+		return program.Login{Text: "your ChatGPT plan"}
 	case strings.Contains(status, "API key"):
-		return "the API key that Codex has stored"
+		return program.Login{Text: "the API key that Codex has stored"}
 	}
-	return "your Codex login"
+	return program.Login{Text: "your Codex login"}
 }

@@ -37,7 +37,7 @@ func New() (agent.Agent, error) {
 }
 
 func (gemini) Info() agent.Info {
-	return agent.Info{Name: name, Login: describeLogin(), CanEdit: true}
+	return agent.Info{Name: name, Login: describeLogin().Text, CanEdit: true}
 }
 
 // Examine returns gemini's version, and what would stop a session from starting.

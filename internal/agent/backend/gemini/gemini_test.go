@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
-	"github.com/bugbot/bugbot/internal/agent/backend/program"
 	"github.com/bugbot/bugbot/internal/testutil/contract"
 	"github.com/bugbot/bugbot/internal/tools/proc"
 )
@@ -119,7 +118,7 @@ func TestStartsOutsideTheCopyAndOnlyEditingRolesMayWrite(t *testing.T) {
 
 func TestKeyInTheUsersEnvFileIsNamedAndMasked(t *testing.T) {
 	a := fake(t, "echo own-key-1234 >&2; exit 1")
-	if login := a.Info().Login; !strings.HasPrefix(login, program.NoLogin) {
+	if login := a.Info().Login; !strings.HasPrefix(login, "no login") {
 		t.Errorf("with nothing set up, Login = %q", login)
 	}
 	contract.WriteFile(t, filepath.Join(userFolder(), ".env"), "\ufeffexport GEMINI_API_KEY=\"own-key-1234\"\r\nGOOGLE_GEMINI_BASE_URL=https://gateway.test\r\n")

@@ -48,20 +48,20 @@ func dotEnv() (env []string) {
 }
 
 // describeLogin says who pays. As in gemini, a choice in the settings wins over the environment.
-func describeLogin() string {
+func describeLogin() program.Login {
 	env := append(dotEnv(), os.Environ()...)
 	get := func(variable string) string { return program.Getenv(env, variable) }
 	chosen := gjson.GetBytes(pretty.Spec(userFile("settings.json")), "security.auth.selectedType").Str
 	gateway := get("GOOGLE_GEMINI_BASE_URL")
 	switch {
 	case chosen == "oauth-personal", chosen == "" && get("GOOGLE_GENAI_USE_GCA") == "true":
-		return "your Google account"
+		return program.Login{Text: "your Google account"}
 	case chosen == "vertex-ai", chosen == "" && get("GOOGLE_GENAI_USE_VERTEXAI") == "true":
-		return "Google Vertex AI"
+		return program.Login{Text: "Google Vertex AI"}
 	case (chosen == "" || chosen == "gemini-api-key") && get("GEMINI_API_KEY") != "":
-		return program.Through("GEMINI_API_KEY", gateway)
+		return program.Login{Text: "GEMINI_API_KEY"}.Through(gateway)
 	case chosen != "", gateway != "", get("CLOUD_SHELL") == "true", get("GEMINI_CLI_USE_COMPUTE_ADC") == "true":
-		return program.Through("your Gemini CLI login", gateway)
+		return program.Login{Text: "your Gemini CLI login"}.Through(gateway)
 	}
-	return program.NoLogin + " (run: gemini)"
+	return program.NoLogin("run: gemini")
 }

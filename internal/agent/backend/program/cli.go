@@ -88,9 +88,9 @@ func (c CLI) Failure(kind agent.Kind, detail string) *agent.Error {
 	return e
 }
 
-// LoggedOut returns a failure if the description of a login begins with [NoLogin].
-func (c CLI) LoggedOut(login string) error {
-	if strings.HasPrefix(login, NoLogin) {
+// LoggedOut returns a failure if the login is known to be missing.
+func (c CLI) LoggedOut(login Login) error {
+	if login.Missing {
 		return c.Failure(agent.Login, "")
 	}
 	return nil
@@ -141,15 +141,21 @@ func Ask(ctx context.Context, limit time.Duration, env []string, argv ...string)
 	return proc.Capture(ctx, proc.Cmd{Argv: argv, Dir: filepath.Dir(argv[0]), Env: env, Timeout: limit}, 64<<10)
 }
 
-// NoLogin begins the description of a login that is known to be missing.
-const NoLogin = "no login"
+// A Login says who pays for a program's sessions.
+type Login struct {
+	Text    string
+	Missing bool
+}
+
+// NoLogin returns a login that is known to be missing, with a hint on how to get one.
+func NoLogin(hint string) Login { return Login{Text: "no login (" + hint + ")", Missing: true} }
 
 // Through adds to the description of a login the host of its gateway, if there is one.
-func Through(login, address string) string {
+func (l Login) Through(address string) Login {
 	if gateway, err := url.Parse(address); err == nil && gateway.Host != "" {
-		return login + " through " + gateway.Host
+		l.Text += " through " + gateway.Host
 	}
-	return login
+	return l
 }
 
 // Getenv returns the value that a program started with env would see.

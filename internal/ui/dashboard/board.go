@@ -9,6 +9,7 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/ui/render"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -169,7 +170,8 @@ func (b *board) endTask(id string) {
 
 func (b *board) result(r *bugbot.Result) {
 	b.root, b.branch, b.commit, b.gates = r.Root, r.Branch, r.Commit, r.Gates
-	if b.verdict = ""; r.Command == bugbot.CommandRun { // a review, a fix or a hunt gives none
+	b.verdict = ""
+	if render.EndsInVerdict(r) {
 		b.verdict = r.Verdict
 	}
 	if r.State != nil {

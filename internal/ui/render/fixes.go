@@ -55,7 +55,7 @@ func (p *Printer) unfixed(r *bugbot.Result) {
 	for _, fix := range slices.Concat(r.Fixes, unreached(r)) {
 		f := r.State.Lookup(fix.ID)
 		if fix.Applied || fix.Closed || f == nil || !f.Live() || r.Patch != "" && fix.Outcome == state.Verified ||
-			r.Command == bugbot.CommandRun && !f.Priority.Blocks() && f.Waits == "" {
+			EndsInVerdict(r) && !f.Priority.Blocks() && f.Waits == "" {
 			continue
 		}
 		if i := slices.IndexFunc(groups, func(g []bugbot.FixResult) bool { return g[0].Reason == fix.Reason && fix.PatchFile == "" }); i >= 0 {
@@ -87,7 +87,7 @@ func (p *Printer) unfixed(r *bugbot.Result) {
 
 // unreached returns the blockers that a run found after its last round of fixes.
 func unreached(r *bugbot.Result) (left []bugbot.FixResult) {
-	if r.Command != bugbot.CommandRun || len(r.Fixes) == 0 {
+	if !EndsInVerdict(r) || len(r.Fixes) == 0 {
 		return nil
 	}
 	for _, id := range slices.Concat(r.Gates.Findings.Blockers, r.Gates.Findings.ForPerson) {
@@ -124,7 +124,7 @@ func (p *Printer) repairs(r *bugbot.Result) {
 		}
 		p.Hang(Dim.Pad(fmt.Sprint("Round ", fix.Round), labelWidth), Plain.Of(string(fix.Outcome)+": "+about))
 	}
-	if r.Command == bugbot.CommandHunt && len(r.Fixes) > 0 {
+	if presentations[r.Command].rounds && len(r.Fixes) > 0 {
 		p.Line()
 	}
 	p.fixed(r)

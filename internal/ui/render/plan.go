@@ -50,8 +50,8 @@ func (p *Printer) Plan(plan *bugbot.Plan) {
 	if len(linters) > 0 {
 		p.field("Linters", strings.Join(linters, ", "))
 	}
-	if plan.Command == bugbot.CommandReview {
-		return // it fixes nothing and runs no test
+	if presentations[plan.Command].reviewOnly {
+		return
 	}
 	switch {
 	case len(plan.Agents) == 0:
@@ -61,7 +61,7 @@ func (p *Printer) Plan(plan *bugbot.Plan) {
 		p.field("Fixes", fmt.Sprintf("up to %d, each applied uncommitted once a test has proven it", plan.ToFix))
 	}
 	switch {
-	case len(plan.Tests) == 0 && plan.Command != bugbot.CommandRun:
+	case len(plan.Tests) == 0 && !presentations[plan.Command].verdict:
 		p.field("Tests", "no test command found")
 	case len(plan.Tests) == 0:
 		p.field("Tests", "no test command found, so this run cannot end ALL_CLEAN; pass --test CMD, or --test none")
@@ -95,7 +95,7 @@ func sessions(plan *bugbot.Plan) string {
 	default:
 		parts = append(parts, "about "+n+" to judge")
 	}
-	if plan.ToFix > 0 && plan.Round == 1 && (len(parts) > 0 || plan.Command != bugbot.CommandRun) {
+	if plan.ToFix > 0 && plan.Round == 1 && (len(parts) > 0 || !presentations[plan.Command].verdict) {
 		parts = append(parts, "2 for each fix")
 	}
 	if len(parts) == 0 {

@@ -69,7 +69,7 @@ func (p *Printer) Summary(r *bugbot.Result) {
 		p.review(r)
 		return
 	}
-	if r.Command == bugbot.CommandFix || r.Command == bugbot.CommandHunt {
+	if presentations[r.Command].fixesOnly {
 		p.repairs(r)
 		return
 	}

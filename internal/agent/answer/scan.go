@@ -45,7 +45,8 @@ func takeObject(text string) (raw string, size int, closed bool) {
 			depth++
 		case c == '}' || c == ']':
 			out = bytes.TrimSuffix(bytes.TrimRight(out, space), []byte(","))
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return string(append(out, c)), i + 1, true
 			}
 		}

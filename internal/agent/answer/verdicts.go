@@ -36,10 +36,11 @@ func ParseVerdicts(text string, ids []string) ([]Verdict, error) {
 		}
 		verdicts := make([]Verdict, len(ids))
 		for i, id := range ids {
-			var ok bool
-			if verdicts[i], ok = byID[id]; !ok {
+			v, ok := byID[id]
+			if !ok {
 				o.failf("%s has no verdict; give one for every id", id)
 			}
+			verdicts[i] = v
 		}
 		return verdicts
 	})
@@ -54,7 +55,8 @@ func decodeVerdict(o object, known roster) (Verdict, error) {
 		Suggestion: o.text("suggestion"),
 	}
 	var ok bool
-	if v.Certainty, ok = percent(o.text("certainty")); !ok {
+	v.Certainty, ok = percent(o.text("certainty"))
+	if !ok {
 		o.failf(`"certainty" is %s; use a number from 0 to 100`, brief(o.text("certainty")))
 	}
 	unset := slices.Contains([]string{"", "none", "na"}, fold(o.text("severity")))
@@ -83,7 +85,8 @@ func ParseGroups(text string, ids []string) ([][]string, error) {
 			for _, id := range items(item) {
 				group = append(group, known.find(o, id.String()))
 			}
-			if group = distinct(group); len(group) < 2 {
+			group = distinct(group)
+			if len(group) < 2 {
 				continue
 			}
 			if at, ok := groupOf[group[0]]; ok && slices.Equal(groups[at], group) {

@@ -53,7 +53,8 @@ func (in *Merger) Lint(s *state.State, result prepass.Result, rules LintRules) [
 		lint := &state.Lint{Linter: l.Linter, Rule: l.Rule, Message: message(l), Column: l.Column, StandsInFor: standsIn[l.Linter]}
 		f := known[i]
 		if f == nil {
-			if f = in.reportedByAgent(l, byFile[l.File]); f != nil {
+			f = in.reportedByAgent(l, byFile[l.File])
+			if f != nil {
 				f.Lint = lint
 			} else if rules.InScope(l.File, l.Line) && !saidBefore(lint, l.Line, byFile[l.File]) {
 				changes = append(changes, Change{Finding: in.addLint(s, l, lint, rules.severity(l))})

@@ -130,7 +130,8 @@ func (p *publisher) job(b *batch, due []*candidate, tallies map[pair]tally) sess
 			return session.Reading{
 				Credit: func(s *state.State) { // the store's lock keeps sessions that end together apart
 					for _, c := range open(due) {
-						if c.heed(b, rulings, a.Dir, tallies); c.done {
+						c.heed(b, rulings, a.Dir, tallies)
+						if c.done {
 							found++
 						} else {
 							p.compact(c)

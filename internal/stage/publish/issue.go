@@ -22,8 +22,8 @@ func (p *publisher) issue(c *candidate) (title, body string) {
 	clean := func(s string) string { return text.Stored(p.GitHub.Mask(s), p.Pool.Repo.Root) }
 	var b strings.Builder
 	section := func(heading, text string) {
-		if text = markdown.Block(clean(text)); text != "" {
-			fmt.Fprintf(&b, "\n## %s\n\n%s\n", heading, text)
+		if block := markdown.Block(clean(text)); block != "" {
+			fmt.Fprintf(&b, "\n## %s\n\n%s\n", heading, block)
 		}
 	}
 	fence := func(text string) { b.WriteString("\n" + markdown.Fence("", clean(text))) }
@@ -70,7 +70,8 @@ func permalink(repo, commit, file string, lines source.Range) string {
 	for part := range strings.SplitSeq(file, "/") {
 		link += "/" + strings.ReplaceAll(url.QueryEscape(part), "+", "%20")
 	}
-	if link += fmt.Sprintf("#L%d", lines.Start); lines.End > lines.Start {
+	link += fmt.Sprintf("#L%d", lines.Start)
+	if lines.End > lines.Start {
 		link += fmt.Sprintf("-L%d", lines.End)
 	}
 	return link

@@ -64,7 +64,8 @@ func (p *publisher) locate(ctx context.Context, c *candidate) (commit, why strin
 		}
 		now, touched := judged, false
 		judged, _ = tree.Old(c.ruling.Version)
-		if c.place.Range, touched = source.Follow(source.Diff(now, judged), c.place.Range); touched {
+		c.place.Range, touched = source.Follow(source.Diff(now, judged), c.place.Range)
+		if touched {
 			return "", notPushed, nil
 		}
 	}

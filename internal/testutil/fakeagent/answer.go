@@ -70,7 +70,8 @@ func (s Script) Answer(dir string, task agent.Task, prompt string) json.RawMessa
 		answer = map[string]any{"findings": s.reports(dir, task), "unread": []string{}}
 	case agent.Match:
 		match := map[string]any{"groups": s.groups(task)}
-		if answer = match; task.Angle == "summary" {
+		answer = match
+		if task.Angle == "summary" {
 			match["summary"] = fmt.Sprintf("There are %d bugs. Fix the worst first.", len(task.Findings))
 		}
 	case agent.Duplicate:

@@ -186,7 +186,8 @@ func (s *Server) fault(request string) *Fault {
 		if !strings.Contains(request, f.Request) {
 			continue
 		}
-		if f.Skip--; f.Skip >= 0 {
+		f.Skip--
+		if f.Skip >= 0 {
 			continue
 		}
 		if f.Skip == -f.Times {
@@ -218,7 +219,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	if fault != nil {
 		reply = httptest.NewRecorder()
-		if reply.Code = fault.Status; fault.Status != 0 {
+		reply.Code = fault.Status
+		if fault.Status != 0 {
 			maps.Copy(reply.Header(), fault.Header)
 			refuse(reply, fault.Status)
 		}

@@ -46,7 +46,8 @@ func (a *activity) add(e bugbot.Event, before *bugbot.WatchStatus) {
 			p.Hang(render.Dim.Of("Watcher "), render.Dim.Of(strings.TrimSuffix(string(w.Activity)+": "+w.Message, ": ")))
 		}
 	}
-	if a.entries = append(a.entries, entry{e.Time, write}); len(a.entries) > 2*keptEntries {
+	a.entries = append(a.entries, entry{e.Time, write})
+	if len(a.entries) > 2*keptEntries {
 		a.entries, a.width = slices.Clone(a.entries[keptEntries:]), 0
 	}
 }

@@ -63,7 +63,8 @@ func (b *board) apply(e bugbot.Event) {
 	case bugbot.Planned:
 		b.planned(e)
 	case bugbot.StageBegan:
-		if b.stage, b.running = cmp.Or(stages[e.Stage], string(e.Stage)), nil; e.Message != "" {
+		b.stage, b.running = cmp.Or(stages[e.Stage], string(e.Stage)), nil
+		if e.Message != "" {
 			b.stage += ", " + e.Message
 		}
 	case bugbot.Queued:
@@ -79,7 +80,8 @@ func (b *board) apply(e bugbot.Event) {
 			b.task(f.ID, "fixing", f.Key(), e.Time).doing = e.Message
 		}
 	case bugbot.FixEnded:
-		if b.endTask(e.Fix.ID); e.Finding != nil {
+		b.endTask(e.Fix.ID)
+		if e.Finding != nil {
 			b.put(e.Finding)
 		}
 	case bugbot.GatesChanged:
@@ -89,7 +91,8 @@ func (b *board) apply(e bugbot.Event) {
 		b.stage, b.running, b.progress.SecondsLeft = "finished", nil, 0
 		b.result(e.Result)
 	case bugbot.Watching:
-		if b.watch = e.Watch; b.watch.Activity != bugbot.WatchReviewing {
+		b.watch = e.Watch
+		if b.watch.Activity != bugbot.WatchReviewing {
 			b.rest()
 		}
 		if e.Result != nil {
@@ -136,9 +139,13 @@ func (b *board) session(e bugbot.Event) {
 		}
 	default:
 		b.endTask(s.ID)
-		if a.running = max(0, a.running-1); s.Error != "" {
+		a.running = max(0, a.running-1)
+		if s.Error != "" {
 			a.failed++
-		} else if a.done++; finds {
+			return
+		}
+		a.done++
+		if finds {
 			b.iterations = append(b.iterations, s.ID)
 		}
 	}

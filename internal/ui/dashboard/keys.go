@@ -157,7 +157,8 @@ func (m *model) edit(k tea.KeyPressMsg) tea.Cmd {
 }
 
 func (m *model) typed(text string) {
-	if m.input.text = text; m.input.dismisses == "" {
+	m.input.text = text
+	if m.input.dismisses == "" {
 		m.list.search, m.list.id, m.list.at = text, "", 0
 	}
 }

@@ -105,7 +105,8 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 			m.log.load(msg.result.State)
 		}
 	case dismissed:
-		if m.dismissing--; !m.failed(msg.err) {
+		m.dismissing--
+		if !m.failed(msg.err) {
 			m.put(msg.finding)
 			m.flash = render.Green.Of("Dismissed " + msg.finding.ID + "; `bugbot state reopen " + msg.finding.ID + "` takes that back")
 			return m.reload()

@@ -31,7 +31,8 @@ func (m *model) overview() []string {
 	}
 	grid := m.angleGrid(max(1, room-tasks))
 	running := m.taskLines(tasks)
-	if room -= len(grid) + len(running); room > 2 {
+	room -= len(grid) + len(running)
+	if room > 2 {
 		counts, room = append([]string{""}, counts...), room-1
 	}
 	return slices.Concat(top, grid, running, counts, m.worst(room))

@@ -35,7 +35,8 @@ func Parse(statuses []string, minPriority string) (Filter, error) {
 		f.statuses = append(f.statuses, strings.ToLower(s))
 	}
 	if minPriority != "" {
-		if f.least = state.Priority(strings.ToUpper(minPriority)).Rank(); f.least < 0 {
+		f.least = state.Priority(strings.ToUpper(minPriority)).Rank()
+		if f.least < 0 {
 			return f, fault.Causef("%q is no priority", minPriority).
 				Remedyf("Use one of %s.", strings.ToLower(text.List(state.Priorities(), 5)))
 		}

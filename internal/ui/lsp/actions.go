@@ -62,7 +62,8 @@ func (s *server) dismiss(ref, reason string) error {
 		if err := s.conn.Call(s.life, "window/showMessageRequest", question, &chosen); err != nil {
 			return invalid("a dismissal needs a reason; give it as the second argument of " + dismissCommand)
 		}
-		if reason = chosen.Title; reason == "" {
+		reason = chosen.Title
+		if reason == "" {
 			return nil
 		}
 	}

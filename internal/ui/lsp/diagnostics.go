@@ -34,7 +34,8 @@ func (s *server) publish(only, again string) {
 	}
 	open := map[string]bool{}
 	for uri, d := range s.docs {
-		if open[d.name] = true; only == "" || d.name == only {
+		open[d.name] = true
+		if only == "" || d.name == only {
 			add(uri, d.name, d)
 		}
 	}

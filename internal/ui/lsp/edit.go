@@ -51,7 +51,8 @@ func (s *server) changesFor(file patch.File, read func(string) (patch.Content, e
 		if !slices.Contains(s.can.operations, operation) {
 			return nil, fmt.Errorf("this editor cannot %s %s", operation, file.Path)
 		}
-		if changes = append(changes, object{"kind": operation, "uri": uri}); operation == "delete" {
+		changes = append(changes, object{"kind": operation, "uri": uri})
+		if operation == "delete" {
 			return changes, nil
 		}
 	}

@@ -200,7 +200,8 @@ func (s *server) initialize(p gjson.Result) (any, error) {
 		return nil, err
 	}
 	o.Dir, s.folder, s.can = dir, newFolder(dir, root), readAbilities(p.Get("capabilities"))
-	if s.statePath = cmp.Or(o.StateFile, s.folder.path(state.FileName)); !filepath.IsAbs(s.statePath) {
+	s.statePath = cmp.Or(o.StateFile, s.folder.path(state.FileName))
+	if !filepath.IsAbs(s.statePath) {
 		s.statePath = filepath.Join(dir, s.statePath)
 	}
 	s.phase = initialized

@@ -37,7 +37,8 @@ func (s *stream) ReadObject(v any) error {
 		if err != nil {
 			return err
 		}
-		if err = json.Unmarshal(body, v); err == nil {
+		err = json.Unmarshal(body, v)
+		if err == nil {
 			return nil
 		}
 		reflect.ValueOf(v).Elem().SetZero() // it may be half filled in

@@ -11,7 +11,8 @@ import (
 // Lines returns what write prints for a terminal of this width, for a caller that lays out a screen.
 func Lines(width int, colour bool, write func(*Printer)) []string {
 	var b strings.Builder
-	if write(&Printer{w: &b, Width: width, colour: colour}); b.Len() == 0 {
+	write(&Printer{w: &b, Width: width, colour: colour})
+	if b.Len() == 0 {
 		return nil
 	}
 	return strings.Split(strings.TrimSuffix(b.String(), "\n"), "\n")

@@ -43,7 +43,8 @@ func (p *Printer) Plan(plan *bugbot.Plan) {
 		if t.Tests {
 			continue
 		}
-		if linters = append(linters, t.Name); t.Missing != "" {
+		linters = append(linters, t.Name)
+		if t.Missing != "" {
 			linters[len(linters)-1] += " (not installed)"
 		}
 	}

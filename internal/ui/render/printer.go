@@ -91,7 +91,8 @@ func (p *Printer) Textf(format string, args ...any) {
 func (p *Printer) Hang(label Span, text Span) {
 	indent := ansi.StringWidth(Safe(label.Text))
 	for line := range strings.SplitSeq(strings.TrimRight(text.Text, "\n"), "\n") {
-		if line = Safe(line); p.Width > indent+20 {
+		line = Safe(line)
+		if p.Width > indent+20 {
 			line = wrap(line, min(p.Width, widestText)-indent)
 		}
 		for part := range strings.SplitSeq(line, "\n") {

@@ -49,7 +49,8 @@ func (l *Log) Event(e bugbot.Event) {
 		l.session(e)
 	case bugbot.FindingChanged:
 		if e.Finding.LintOnly() && e.Finding.Severity == state.S1 {
-			if l.lints++; l.lints == maxLintLines+1 {
+			l.lints++
+			if l.lints == maxLintLines+1 {
 				l.Progress.Line(Dim.Of("    and more; `bugbot state` lists them"))
 			}
 			if l.lints > maxLintLines {

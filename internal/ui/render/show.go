@@ -132,7 +132,8 @@ func dedent(text string) (lines []string) {
 	indent := math.MaxInt
 	for line := range strings.Lines(text) {
 		line = Safe(strings.TrimRight(line, " \t\r\n"))
-		if lines = append(lines, line); line != "" {
+		lines = append(lines, line)
+		if line != "" {
 			indent = min(indent, len(line)-len(strings.TrimLeft(line, " ")))
 		}
 	}

@@ -146,7 +146,8 @@ func encode(v any) ([]byte, error) {
 func asJSON(r *Report) ([]byte, error) {
 	listed, outside := []*state.Finding{}, []string{}
 	for _, f := range r.findings {
-		if listed = append(listed, f.Finding); f.outside {
+		listed = append(listed, f.Finding)
+		if f.outside {
 			outside = append(outside, f.ID)
 		}
 	}

@@ -85,7 +85,8 @@ func (c *client) follow(update gjson.Result) {
 	} else if !now.told && ended {
 		c.journal.TellTool(string(now.kind), update.Get("title").Str)
 	}
-	if c.calls[id] = now; ended {
+	c.calls[id] = now
+	if ended {
 		delete(c.calls, id)
 	}
 }

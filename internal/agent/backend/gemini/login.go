@@ -16,7 +16,8 @@ import (
 // userFolder returns where gemini keeps the user's settings, or "" if there is no such place.
 func userFolder() string {
 	home, _ := os.UserHomeDir()
-	if home = cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home); home == "" {
+	home = cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home)
+	if home == "" {
 		return ""
 	}
 	return filepath.Join(home, ".gemini")

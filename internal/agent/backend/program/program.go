@@ -38,7 +38,8 @@ func TempFile(pattern string, data []byte) (string, error) {
 	f, err := os.CreateTemp(dir, pattern)
 	if err == nil {
 		_, err = f.Write(data)
-		if err = errors.Join(err, f.Close()); err == nil {
+		err = errors.Join(err, f.Close())
+		if err == nil {
 			return f.Name(), nil
 		}
 		os.Remove(f.Name())

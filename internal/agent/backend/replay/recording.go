@@ -118,7 +118,8 @@ func NewRecorder(dir, root string) (*Recorder, error) {
 // Record saves a session. s is the state after it.
 func (r *Recorder) Record(h session.Completed, s *state.State) error {
 	e := Entry{Version: Version, Role: h.Task.Role, Angle: h.Task.Angle, Part: h.Task.Part, Error: h.Error, Edits: editsOf(h.Edits)}
-	if e.Text = text.Scrubbed(h.Text, h.Dir); json.Valid([]byte(e.Text)) && strings.HasPrefix(strings.TrimSpace(e.Text), "{") {
+	e.Text = text.Scrubbed(h.Text, h.Dir)
+	if json.Valid([]byte(e.Text)) && strings.HasPrefix(strings.TrimSpace(e.Text), "{") {
 		e.Answer, e.Text = json.RawMessage(e.Text), ""
 	}
 	if !e.Role.Edits() {

@@ -80,7 +80,8 @@ func (l *Coverage) review(s *state.State, n Pending) *state.Review {
 	reviews = append(reviews, r)
 	for i, rechecks := len(reviews)-1, 0; i >= 0; i-- {
 		if reviews[i].Recheck > 0 {
-			if rechecks++; rechecks > keptRechecks {
+			rechecks++
+			if rechecks > keptRechecks {
 				reviews = slices.Delete(reviews, i, i+1)
 			}
 		}

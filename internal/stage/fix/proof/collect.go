@@ -44,7 +44,8 @@ func (w *Env) collect(role agent.Role, draft *workspace.Copy, over patch.Patch) 
 		if _, ours := over.Lookup(name); !ours && w.offLimits(name) {
 			return nil, blocked("%s changed %s, which no session may change", doers[role], name)
 		}
-		if f.Old, err = w.Reader(over)(name); err == nil {
+		f.Old, err = w.Reader(over)(name)
+		if err == nil {
 			f.New, f.Executable, err = readFile(filepath.Join(draft.Dir, filepath.FromSlash(name)))
 		}
 		if err != nil {

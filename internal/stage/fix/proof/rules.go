@@ -78,7 +78,8 @@ func disables(f patch.File) bool {
 		for _, line := range lines[h.NewStart-1:][:h.NewLines] {
 			text := strings.TrimLeft(line, " \t")
 			if indent := len(line) - len(text); text != "" && indent <= outermost {
-				if outermost = indent; skipLine.MatchString(line) || exitLine.MatchString(line) {
+				outermost = indent
+				if skipLine.MatchString(line) || exitLine.MatchString(line) {
 					return true
 				}
 			}
@@ -135,7 +136,8 @@ func testParts(name string, c patch.Content) string {
 			if m := section.FindStringSubmatch(line); m != nil {
 				inTests = strings.Contains(m[1], "test")
 			}
-			if line = strings.TrimSpace(line); line != "" && (inTests || strings.Contains(line, "test = ") || strings.Contains(line, "tests = ")) {
+			line = strings.TrimSpace(line)
+			if line != "" && (inTests || strings.Contains(line, "test = ") || strings.Contains(line, "tests = ")) {
 				parts = append(parts, line)
 			}
 		}

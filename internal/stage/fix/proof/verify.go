@@ -69,7 +69,8 @@ func (w *Env) Verify(ctx context.Context, p Proof, fix patch.Fix, land func(fix 
 		if err != nil {
 			return err
 		}
-		switch runs[1] = record("after", p.Regression, r, w.passes(r, p.Regression)); {
+		runs[1] = record("after", p.Regression, r, w.passes(r, p.Regression))
+		switch {
 		case runs[1].Result == pass:
 		case runs[1].Result != fail:
 			return unverified("with the fix, the test proves nothing: %s", runs[1].Result)
@@ -98,7 +99,8 @@ func (w *Env) Verify(ctx context.Context, p Proof, fix patch.Fix, land func(fix 
 	if err != nil {
 		return err
 	}
-	if runs = append(runs, again); again.Result != fail {
+	runs = append(runs, again)
+	if again.Result != fail {
 		refusal := unverified("with only the fix taken out, the test did not fail again, so the fix is not what made it pass")
 		refusal.Passes = again.Result == pass
 		return refusal
@@ -194,7 +196,8 @@ func (w *Env) runSuite(ctx context.Context, with patch.Patch) (results []testrun
 			if r, err = w.run(ctx, with, c, false); err != nil {
 				return nil, nil, err
 			}
-			if worse = regressed(w.baseline[i], r); worse == "" {
+			worse = regressed(w.baseline[i], r)
+			if worse == "" {
 				break
 			}
 		}

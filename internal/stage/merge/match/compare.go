@@ -76,8 +76,8 @@ func standsFor(name, file string) bool {
 func fileNames(text string) []string {
 	var names []string
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !inWord(r) && !strings.ContainsRune("./_-", r) }) {
-		if word = strings.TrimRight(word, "."); strings.Contains(word, ".") {
-			names = append(names, word)
+		if name := strings.TrimRight(word, "."); strings.Contains(name, ".") {
+			names = append(names, name)
 		}
 	}
 	return names

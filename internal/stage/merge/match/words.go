@@ -42,7 +42,8 @@ func terms(text string) []term {
 			found = append(found, t)
 		}
 	}
-	if text = strings.TrimSpace(text); found == nil && text != "" {
+	text = strings.TrimSpace(text)
+	if found == nil && text != "" {
 		return []term{term(maphash.String(termSeed, strings.ToLower(text)))}
 	}
 	return found
@@ -81,7 +82,8 @@ func stem(word string) string {
 	}
 	letters := 0
 	for i := range word {
-		if letters++; letters > stemLetters {
+		letters++
+		if letters > stemLetters {
 			return word[:i]
 		}
 	}

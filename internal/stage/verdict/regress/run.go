@@ -1,6 +1,7 @@
 package regress
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -65,9 +66,8 @@ func (s Suite) Run(ctx context.Context, root string, env []string, required []st
 		}
 	}
 	slices.Sort(t.Regressions)
-	if t.Passed = len(t.passed); t.Status == "" {
-		t.Status = state.TestsPassed
-	}
+	t.Passed = len(t.passed)
+	t.Status = cmp.Or(t.Status, state.TestsPassed)
 	return t.TestRun, nil
 }
 

@@ -113,6 +113,7 @@ func (c *Catalogue) Lookup(name string) (Angle, bool) {
 }
 
 // Available returns how many built-in angles there are, the open sweep aside: the highest minimum a review can meet.
+// It is for bugbot's own use.
 func Available() int { return len(table) - 1 }
 
 // counts reports whether the angle counts towards the minimum, the triggers and the categories.

@@ -52,6 +52,7 @@ func Parse(s string) (Trigger, bool) {
 func (t Trigger) Description() string { return descriptions[t] }
 
 // Missing returns the triggers that are not in have, in the order of All, or nil if there are none.
+// It is for bugbot's own use.
 func Missing(have []Trigger) []Trigger {
 	var missing []Trigger
 	for _, t := range All() {

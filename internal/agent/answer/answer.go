@@ -1,8 +1,8 @@
 // Package answer turns the text a model gave back into checked values.
 //
 // Whatever has one reading is repaired: chatter and code fences around the JSON,
-// CRLF, trailing commas, raw line breaks in strings, letter
-// case, and everyday words for the levels. Whatever has none, or two, is an error
+// CRLF, trailing commas, raw line breaks in strings, letter case, and everyday
+// words for the levels. Whatever has none, or two, is an error
 // whose text is one short line that can be shown to the model for a retry.
 // Parsing takes time in proportion to the length of the text.
 package answer
@@ -99,8 +99,8 @@ func (r *reply) damaged(err error) {
 	}
 }
 
-// settle decodes the one answer in r. It may be given many times, but only alike.
-func settle[T any](r *reply, decode func(*object) T) (T, error) {
+// decodeOne decodes the one answer in r. It may be given many times, but only alike.
+func decodeOne[T any](r *reply, decode func(*object) T) (T, error) {
 	var first, none T
 	switch {
 	case r.damage != nil:
@@ -134,5 +134,5 @@ func parse[T any](text, key string, decode func(*object) T) (T, error) {
 		var none T
 		return none, err
 	}
-	return settle(r, decode)
+	return decodeOne(r, decode)
 }

@@ -44,7 +44,7 @@ func ParseFindings(text string) (Findings, error) {
 	if err != nil {
 		return Findings{}, err
 	}
-	found, err := settle(r, decodeFindings)
+	found, err := decodeOne(r, decodeFindings)
 	if err == nil && len(found.Reports) == 0 {
 		err = r.checkClean()
 	}

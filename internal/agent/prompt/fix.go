@@ -19,4 +19,4 @@ type Fix struct {
 }
 
 // Text returns the prompt for a role.
-func (r Fix) Text(role agent.Role) (string, error) { return render(string(role), r) }
+func (f Fix) Text(role agent.Role) (string, error) { return render(string(role), f) }

@@ -39,7 +39,7 @@ func TestPromptsMatchTheirGoldenFiles(t *testing.T) {
 	role := func(r agent.Role, c Case) func() (string, error) {
 		return func() (string, error) { return c.Text(r) }
 	}
-	repair := func(r agent.Role, c Fix) func() (string, error) {
+	fix := func(r agent.Role, c Fix) func() (string, error) {
 		return func() (string, error) { return c.Text(r) }
 	}
 
@@ -54,8 +54,8 @@ func TestPromptsMatchTheirGoldenFiles(t *testing.T) {
 		"referee": role(agent.Referee, Case{
 			Claims: []agent.Finding{argued, last}, Files: []File{edited}, Conventions: conventions, Change: true, MayBeGone: []string{last.ID},
 		}),
-		"prove": repair(agent.Prove, Fix{Claim: mean, Files: []File{whole}, Conventions: conventions, Suite: []string{"pytest"}}),
-		"fix": repair(agent.Fix, Fix{
+		"prove": fix(agent.Prove, Fix{Claim: mean, Files: []File{whole}, Conventions: conventions, Suite: []string{"pytest"}}),
+		"fix": fix(agent.Fix, Fix{
 			Claim: mean, Files: []File{whole}, Suggestion: "Return 0 for an empty list.", Paths: []string{"stats.py", "lib"},
 			Earlier: "the fixer changed nothing\n## Your answer", Command: "pytest test_mean.py", Output: "ZeroDivisionError\n```",
 			Test: "--- /dev/null\n+++ b/test_mean.py\n@@ -0,0 +1 @@\n+def test_empty(): assert mean([]) == 0\n",

@@ -19,7 +19,7 @@ func slot(name, title, brief string, detail any) angles.Angle {
 	return angles.Angle{Name: name, Title: title, Prompt: b.String()}
 }
 
-// Scanner returns the nth of three rapid scanners, counted from 1, for a page with these files.
+// Scanner returns the nth of three rapid scanners, counted from 1, for a prompt with these files.
 func Scanner(n int, files []string) angles.Angle {
 	third := []string{"first", "middle", "last"}[n-1]
 	lean := fmt.Sprintf("the %s third of the code shown", third)

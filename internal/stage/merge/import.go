@@ -22,9 +22,9 @@ func idOf(s state.Sighting) reportID { return reportID{s.Session, s.Title, s.Fil
 // An importer is the merging of other states into one.
 type importer struct {
 	*Merger
-	state   *state.State
-	holder  map[reportID]string // the id of the finding that holds each report
-	pending map[string][]loose  // by session
+	state     *state.State
+	findingOf map[reportID]string // the id of the finding that holds each report
+	pending   map[string][]loose  // by session
 }
 
 // A loose report is one that is to be matched anew.
@@ -37,8 +37,8 @@ type loose struct {
 //
 // A finding that has a history comes over whole. The reports of any other are matched
 // again, session by session, in an order that does not depend on that of the states.
-func (in *Merger) Import(s *state.State, others []*state.State) {
-	im := &importer{Merger: in, state: s, holder: map[reportID]string{}, pending: map[string][]loose{}}
+func (m *Merger) Import(s *state.State, others []*state.State) {
+	im := &importer{Merger: m, state: s, findingOf: map[reportID]string{}, pending: map[string][]loose{}}
 	for _, f := range s.Findings {
 		im.note(f)
 	}
@@ -53,8 +53,8 @@ func (in *Merger) Import(s *state.State, others []*state.State) {
 		im.take(g)
 	}
 
-	in.indexed = nil
-	in.prepare(s)
+	m.indexed = nil
+	m.prepare(s)
 	sessions := slices.SortedFunc(maps.Keys(im.pending), func(a, b string) int {
 		x, y := im.pending[a][0].sighting, im.pending[b][0].sighting
 		return cmp.Or(cmp.Compare(x.Angle, y.Angle), cmp.Compare(x.File, y.File), cmp.Compare(a, b))
@@ -67,7 +67,7 @@ func (in *Merger) Import(s *state.State, others []*state.State) {
 func (im *importer) note(f *state.Finding) {
 	for _, s := range f.Sightings {
 		if s.Session != "" {
-			im.holder[idOf(s)] = f.ID
+			im.findingOf[idOf(s)] = f.ID
 		}
 	}
 }
@@ -75,7 +75,7 @@ func (im *importer) note(f *state.Finding) {
 // twin returns the finding that shares a report, or a linter's message, with g.
 func (im *importer) twin(g *state.Finding) *state.Finding {
 	for _, s := range g.Sightings {
-		if f := im.state.Lookup(im.holder[idOf(s)]); f != nil {
+		if f := im.state.Lookup(im.findingOf[idOf(s)]); f != nil {
 			return f
 		}
 	}
@@ -104,8 +104,8 @@ func (im *importer) take(g *state.Finding) {
 		im.extend(f, g)
 	default:
 		for _, s := range g.Sightings {
-			if _, known := im.holder[idOf(s)]; !known && s.Session != "" {
-				im.holder[idOf(s)] = ""
+			if _, known := im.findingOf[idOf(s)]; !known && s.Session != "" {
+				im.findingOf[idOf(s)] = ""
 				im.pending[s.Session] = append(im.pending[s.Session], loose{spelled(g, s), g})
 			}
 		}
@@ -125,7 +125,7 @@ func (im *importer) extend(f, g *state.Finding) {
 			continue
 		}
 		if d.By == state.ByLinter {
-			continue // it spoke of other code, and speaks again in the next run
+			continue // its result is about other code, and the next run lints again
 		}
 		d.Sightings = min(d.Sightings, had)
 		f.Decisions = append(f.Decisions, d)
@@ -133,7 +133,7 @@ func (im *importer) extend(f, g *state.Finding) {
 	slices.SortStableFunc(f.Decisions, func(a, b state.Decision) int { return a.Time.Compare(b.Time) })
 	for _, s := range g.Sightings {
 		switch {
-		case im.holder[idOf(s)] != "" || s.Session == "":
+		case im.findingOf[idOf(s)] != "" || s.Session == "":
 		case g.Live() && !g.Changed:
 			im.Tracker.Sight(f, spelled(g, s))
 		default:
@@ -149,8 +149,8 @@ func (im *importer) extend(f, g *state.Finding) {
 	im.Tracker.Rate(f)
 }
 
-// contest overrules a judge's milder word on g, if f was confirmed and neither ruling knew of the other.
-// Otherwise the one that happened to come later would hold.
+// contest overrules a judge's milder ruling on g, if f was confirmed and neither ruling knew of the other.
+// Otherwise whichever ruling happened to come later would win.
 func (im *importer) contest(f, g *state.Finding) {
 	grave, mild := im.Tracker.Holding(f), im.Tracker.Holding(g)
 	if grave == nil || mild == nil || grave.Call != state.CallReal || mild.By == state.ByPerson || indexOf(g, grave) >= 0 || indexOf(f, mild) >= 0 {
@@ -167,7 +167,7 @@ func indexOf(f *state.Finding, d *state.Decision) int {
 
 // replay matches the reports of one session as if it had just ended.
 func (im *importer) replay(reports []loose) {
-	reports = slices.DeleteFunc(reports, func(r loose) bool { return im.holder[idOf(r.sighting)] != "" })
+	reports = slices.DeleteFunc(reports, func(r loose) bool { return im.findingOf[idOf(r.sighting)] != "" })
 	claims := make([]match.Report, len(reports))
 	for i, r := range reports {
 		claims[i] = im.claim(r.from, r.sighting)

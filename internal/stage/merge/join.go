@@ -9,7 +9,7 @@ import (
 
 // Group merges findings that were ruled to share a root cause into the one that
 // is best established, and returns that. Findings that one session reported apart stay apart.
-func (in *Merger) Group(s *state.State, ids []string) *state.Finding {
+func (m *Merger) Group(s *state.State, ids []string) *state.Finding {
 	var members []*state.Finding
 	for _, id := range ids {
 		if f := s.Lookup(id); f != nil && !slices.Contains(members, f) {
@@ -24,7 +24,7 @@ func (in *Merger) Group(s *state.State, ids []string) *state.Finding {
 	})
 	for _, other := range members[1:] {
 		if !ReportedApart(members[0], other) {
-			in.Join(s, members[0], other)
+			m.Join(s, members[0], other)
 		}
 	}
 	return members[0]
@@ -38,14 +38,14 @@ func ReportedApart(a, b *state.Finding) bool {
 }
 
 // Join makes other a part of f. Its reports count as new ones, so they can bring f back before a judge.
-func (in *Merger) Join(s *state.State, f, other *state.Finding) {
-	in.prepare(s)
+func (m *Merger) Join(s *state.State, f, other *state.Finding) {
+	m.prepare(s)
 	spellOut(other)
-	for _, sight := range other.Sightings {
+	for _, report := range other.Sightings {
 		if other.Live() && !other.Changed {
-			in.Tracker.Sight(f, sight)
+			m.Tracker.Sight(f, report)
 		} else {
-			f.Sightings = append(f.Sightings, sight)
+			f.Sightings = append(f.Sightings, report)
 		}
 	}
 	// What was decided on the other is kept as history. Only a confirmation carries
@@ -66,10 +66,10 @@ func (in *Merger) Join(s *state.State, f, other *state.Finding) {
 	f.Lint = cmp.Or(f.Lint, other.Lint)
 	f.Publication = f.Publication.Merge(other.Publication)
 	s.Absorb(f, other)
-	in.Tracker.Rate(f)
+	m.Tracker.Rate(f)
 
-	in.lints[other.File] = slices.DeleteFunc(in.lints[other.File], func(l *state.Finding) bool { return l == other })
-	in.index.Remove(other.ID)
-	in.index.Remove(f.ID)
-	in.enter(f)
+	m.lints[other.File] = slices.DeleteFunc(m.lints[other.File], func(l *state.Finding) bool { return l == other })
+	m.index.Remove(other.ID)
+	m.index.Remove(f.ID)
+	m.enter(f)
 }

@@ -32,7 +32,7 @@ func (r LintRules) severity(l prepass.Finding) state.Severity {
 
 // Lint brings the state in line with what the linters say now: it adds what is
 // new, and resolves what a linter that ran no longer reports.
-func (in *Merger) Lint(s *state.State, result prepass.Result, rules LintRules) []Change {
+func (m *Merger) Lint(s *state.State, result prepass.Result, rules LintRules) []Change {
 	byFile := map[string][]*state.Finding{}
 	for _, f := range s.Sorted() {
 		if f.Status != state.Rejected {
@@ -48,21 +48,21 @@ func (in *Merger) Lint(s *state.State, result prepass.Result, rules LintRules) [
 	}
 
 	var changes []Change
-	known, reported := in.pair(result.Findings, byFile)
+	known, reported := m.pair(result.Findings, byFile)
 	for i, l := range result.Findings {
 		lint := &state.Lint{Linter: l.Linter, Rule: l.Rule, Message: message(l), Column: l.Column, StandsInFor: standsIn[l.Linter]}
 		f := known[i]
 		if f == nil {
-			f = in.reportedByAgent(l, byFile[l.File])
+			f = m.reportedByAgent(l, byFile[l.File])
 			if f != nil {
 				f.Lint = lint
 			} else if rules.InScope(l.File, l.Line) && !saidBefore(lint, l.Line, byFile[l.File]) {
-				changes = append(changes, Change{Finding: in.addLint(s, l, lint, rules.severity(l))})
+				changes = append(changes, Change{Finding: m.addLint(s, l, lint, rules.severity(l))})
 			}
 		} else if f.LintOnly() {
 			changes = append(changes, Change{Finding: f, Before: f.Clone()})
 			f.Lint = lint
-			in.placeLint(f, l, rules.severity(l))
+			m.placeLint(f, l, rules.severity(l))
 			s.Readdress(f)
 		}
 	}
@@ -70,17 +70,17 @@ func (in *Merger) Lint(s *state.State, result prepass.Result, rules LintRules) [
 		for _, f := range findings {
 			if f.LintOnly() && f.Live() && !reported[f] && (spokenFor[[2]string{f.Lint.Linter, file}] || spokenFor[[2]string{f.Lint.StandsInFor, file}]) {
 				changes = append(changes, Change{Finding: f, Before: f.Clone()})
-				in.Tracker.Decide(f, state.Decision{By: state.ByLinter, Call: state.CallGone, Reason: "The linter no longer reports it."})
+				m.Tracker.Decide(f, state.Decision{By: state.ByLinter, Call: state.CallGone, Reason: "The linter no longer reports it."})
 			}
 		}
 	}
-	in.indexed = nil
+	m.indexed = nil
 	return changes
 }
 
 // pair finds the finding that each lint is already known as: the one on its line, or
 // else one with the same message whose own line was edited.
-func (in *Merger) pair(lints []prepass.Finding, byFile map[string][]*state.Finding) ([]*state.Finding, map[*state.Finding]bool) {
+func (m *Merger) pair(lints []prepass.Finding, byFile map[string][]*state.Finding) ([]*state.Finding, map[*state.Finding]bool) {
 	known, taken := make([]*state.Finding, len(lints)), map[*state.Finding]bool{}
 	for _, exact := range []bool{true, false} {
 		for i, l := range lints {
@@ -111,7 +111,7 @@ func saidBefore(l *state.Lint, line int, findings []*state.Finding) bool {
 
 func message(l prepass.Finding) string { return text.Line(text.Stored(l.Message, "")) }
 
-func (in *Merger) addLint(s *state.State, l prepass.Finding, lint *state.Lint, severity state.Severity) *state.Finding {
+func (m *Merger) addLint(s *state.State, l prepass.Finding, lint *state.Lint, severity state.Severity) *state.Finding {
 	by := l.Linter
 	if l.Rule != "" {
 		by += " (" + l.Rule + ")"
@@ -119,20 +119,20 @@ func (in *Merger) addLint(s *state.State, l prepass.Finding, lint *state.Lint, s
 	f := &state.Finding{
 		File: l.File, Line: l.Line, Title: lint.Message, Description: "Reported by " + by + ".", Lint: lint, Run: s.LastRun.Number,
 	}
-	in.placeLint(f, l, severity)
+	m.placeLint(f, l, severity)
 	s.Add(f)
 	return f
 }
 
-// placeLint records that the linter reports f, here and now. A linter has one sighting, its latest.
-func (in *Merger) placeLint(f *state.Finding, l prepass.Finding, severity state.Severity) {
-	t := in.Tracker.Tree
+// placeLint records that the linter reports f, here and now. Only a linter's latest report is kept.
+func (m *Merger) placeLint(f *state.Finding, l prepass.Finding, severity state.Severity) {
+	t := m.Tracker.Tree
 	f.Line, f.EndLine = max(1, l.Line), max(1, l.Line)
 	f.Snippet = text.Stored(excerpt(t.Text(l.File), source.Range{Start: f.Line, End: f.Line}), "")
 	f.Decisions = slices.DeleteFunc(f.Decisions, func(d state.Decision) bool { return d.By == state.ByLinter })
 	sightings, tree := f.Sightings, f.Tree
 	unchanged := len(sightings) > 0 && sightings[0].Version == t.Version(l.File)
-	in.Tracker.Sight(f, state.Sighting{
+	m.Tracker.Sight(f, state.Sighting{
 		Angle: l.Linter, Title: f.Title, File: l.File, Line: f.Line, EndLine: f.Line, Version: t.Version(l.File),
 		Severity: severity, Confidence: state.C2,
 	})
@@ -143,12 +143,12 @@ func (in *Merger) placeLint(f *state.Finding, l prepass.Finding, severity state.
 	if unchanged {
 		f.Tree = tree // keeps a committed state from changing with every edit elsewhere
 	}
-	in.Tracker.Rate(f)
+	m.Tracker.Rate(f)
 }
 
 // lintFor returns the lint finding that an agent's report takes over, or nil.
-func (in *Merger) lintFor(claim match.Report) *state.Finding {
-	for _, f := range in.lints[claim.File] {
+func (m *Merger) lintFor(claim match.Report) *state.Finding {
+	for _, f := range m.lints[claim.File] {
 		lint := match.Report{File: f.File, Line: f.Line, EndLine: f.EndLine, Title: f.Lint.Message, Snippet: f.Snippet}
 		if f.LintOnly() && !f.Absent && f.Status != state.Resolved && match.TakesOver(lint, claim) {
 			return f
@@ -158,14 +158,14 @@ func (in *Merger) lintFor(claim match.Report) *state.Finding {
 }
 
 // reportedByAgent returns the finding in which an agent has already said what a linter says now, or nil.
-func (in *Merger) reportedByAgent(l prepass.Finding, findings []*state.Finding) *state.Finding {
+func (m *Merger) reportedByAgent(l prepass.Finding, findings []*state.Finding) *state.Finding {
 	at := source.Range{Start: l.Line, End: l.Line}
 	for _, f := range findings {
 		if f.Lint != nil || !f.Live() || !track.Lines(f).Contains(l.Line) {
 			continue
 		}
-		lint := match.Report{File: l.File, Line: l.Line, EndLine: l.Line, Title: l.Message, Snippet: excerpt(in.Tracker.Tree.Text(l.File), at)}
-		if slices.ContainsFunc(f.Sightings, func(s state.Sighting) bool { return match.TakesOver(lint, in.claim(f, s)) }) {
+		lint := match.Report{File: l.File, Line: l.Line, EndLine: l.Line, Title: l.Message, Snippet: excerpt(m.Tracker.Tree.Text(l.File), at)}
+		if slices.ContainsFunc(f.Sightings, func(s state.Sighting) bool { return match.TakesOver(lint, m.claim(f, s)) }) {
 			return f
 		}
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/bugbot/bugbot/state"
 )
 
-// An Merger merges reports into a state. Call its methods, except Check, under the lock of the state.
+// A Merger merges reports into a state. Call its methods, except Check, under the lock of the state.
 type Merger struct {
 	Tracker *track.Tracker
 	Checker *evidence.Checker
@@ -42,11 +42,11 @@ type Checked struct {
 
 // Check compares a finder's answer with the code. dir is the copy that it worked in.
 // The error says why the session earns no coverage; its reports are kept even so.
-func (in *Merger) Check(a answer.Findings, dir string, files []string) ([]Checked, error) {
+func (m *Merger) Check(a answer.Findings, dir string, files []string) ([]Checked, error) {
 	var problem error
 	checked := make([]Checked, len(a.Reports))
 	for i, r := range a.Reports {
-		p := in.Checker.Place(r, dir, files)
+		p := m.Checker.Place(r, dir, files)
 		r.Title = text.Line(text.Stored(r.Title, dir))
 		r.Description, r.Snippet, r.Scenario = text.Stored(r.Description, dir), text.Stored(r.Snippet, dir), text.Stored(r.Scenario, dir)
 		if p.File == "" {
@@ -61,7 +61,7 @@ func (in *Merger) Check(a answer.Findings, dir string, files []string) ([]Checke
 		checked[i] = Checked{r, p}
 	}
 	for _, cited := range a.Unread {
-		if file, ok := in.Checker.Resolve(cited, dir, files); ok && slices.Contains(files, file) || slices.Contains(files, cited) {
+		if file, ok := m.Checker.Resolve(cited, dir, files); ok && slices.Contains(files, file) || slices.Contains(files, cited) {
 			problem = fmt.Errorf("it left %s unread", cmp.Or(file, cited))
 		}
 	}
@@ -75,11 +75,11 @@ type Change struct {
 }
 
 // Add adds the reports of one session to the state.
-func (in *Merger) Add(s *state.State, o Origin, reports []Checked) []Change {
+func (m *Merger) Add(s *state.State, o Origin, reports []Checked) []Change {
 	if len(reports) == 0 {
 		return nil
 	}
-	in.prepare(s)
+	m.prepare(s)
 	var changes []Change
 	var placed []Checked
 	var claims []match.Report
@@ -94,19 +94,19 @@ func (in *Merger) Add(s *state.State, o Origin, reports []Checked) []Change {
 			Title: c.Title, Description: c.Description, Scenario: c.Scenario, Snippet: c.Snippet,
 		})
 	}
-	for i, result := range in.index.Assign(claims) {
+	for i, result := range m.index.Assign(claims) {
 		if f := s.Lookup(result.Finding); o.Told && f != nil && !f.Live() {
 			continue // it only repeats what it was told
 		}
-		changes = append(changes, in.add(s, sighting(in.Tracker, o, placed[i]), placed[i].Trigger, claims[i], result))
+		changes = append(changes, m.add(s, sighting(m.Tracker, o, placed[i]), placed[i].Trigger, claims[i], result))
 	}
 	return changes
 }
 
-func (in *Merger) add(s *state.State, sight state.Sighting, trigger string, claim match.Report, result match.Result) Change {
-	f, lint := s.Lookup(result.Finding), in.lintFor(claim)
+func (m *Merger) add(s *state.State, report state.Sighting, trigger string, claim match.Report, result match.Result) Change {
+	f, lint := s.Lookup(result.Finding), m.lintFor(claim)
 	at := track.Place{File: claim.File, Range: source.Range{Start: claim.Line, End: claim.EndLine}}
-	if f != nil && (f.Status == state.Dismissed || f.Status == state.Refuted) && !in.Tracker.Near(f, at) {
+	if f != nil && (f.Status == state.Dismissed || f.Status == state.Refuted) && !m.Tracker.Near(f, at) {
 		// Wording alone must not close a report on code that nobody has ruled on.
 		f, result = nil, match.Result{Doubts: []string{f.ID}}
 	}
@@ -114,11 +114,11 @@ func (in *Merger) add(s *state.State, sight state.Sighting, trigger string, clai
 	case f == nil:
 		f = lint
 	case lint != nil && f.Lint == nil:
-		in.Join(s, f, lint)
+		m.Join(s, f, lint)
 	}
 	change := Change{Finding: f}
 	if f == nil {
-		f = &state.Finding{File: sight.File, Line: sight.Line, EndLine: sight.EndLine, Title: sight.Title, Run: s.LastRun.Number}
+		f = &state.Finding{File: report.File, Line: report.Line, EndLine: report.EndLine, Title: report.Title, Run: s.LastRun.Number}
 		s.Add(f)
 		change.Finding = f
 	} else {
@@ -127,12 +127,12 @@ func (in *Merger) add(s *state.State, sight state.Sighting, trigger string, clai
 	if result.Finding == "" {
 		f.Doubts = result.Doubts
 	}
-	if leads(f, sight) {
-		lead(f, &sight, trigger)
+	if leads(f, report) {
+		lead(f, &report, trigger)
 		s.Readdress(f)
 	}
-	in.Tracker.Sight(f, sight)
-	in.index.Add(f.ID, claim)
+	m.Tracker.Sight(f, report)
+	m.index.Add(f.ID, claim)
 	return change
 }
 
@@ -155,7 +155,7 @@ func sighting(k *track.Tracker, o Origin, c Checked) state.Sighting {
 	return s
 }
 
-// leads reports whether a new sighting tells of the bug better than those before it:
+// leads reports whether a new report describes the bug better than those before it:
 // it is the first with full evidence, or the first since the code changed, or the gravest.
 func leads(f *state.Finding, s state.Sighting) bool {
 	switch {
@@ -169,7 +169,7 @@ func leads(f *state.Finding, s state.Sighting) bool {
 	return !f.Confirmed && !slices.ContainsFunc(f.Sightings, func(o state.Sighting) bool { return o.Flaw == "" && o.Severity >= s.Severity })
 }
 
-// lead makes a sighting's words and place the finding's own.
+// lead makes a report's words and place the finding's own.
 func lead(f *state.Finding, s *state.Sighting, trigger string) {
 	spellOut(f)
 	f.File, f.Line, f.EndLine, f.Trigger = s.File, s.Line, s.EndLine, cmp.Or(trigger, f.Trigger)
@@ -177,7 +177,7 @@ func lead(f *state.Finding, s *state.Sighting, trigger string) {
 	s.Description, s.Snippet, s.Scenario = "", "", ""
 }
 
-// spellOut gives each sighting its own copy of the words that it shared with the finding.
+// spellOut gives each report its own copy of the words that it shared with the finding.
 func spellOut(f *state.Finding) {
 	for i, s := range f.Sightings {
 		f.Sightings[i] = spelled(f, s)
@@ -210,32 +210,32 @@ func reject(s *state.State, o Origin, c Checked) []Change {
 }
 
 // prepare indexes a state, unless it is the one that was indexed last.
-func (in *Merger) prepare(s *state.State) {
-	if in.indexed == s {
+func (m *Merger) prepare(s *state.State) {
+	if m.indexed == s {
 		return
 	}
-	in.indexed, in.index, in.lints = s, match.NewIndex(), map[string][]*state.Finding{}
+	m.indexed, m.index, m.lints = s, match.NewIndex(), map[string][]*state.Finding{}
 	for _, f := range s.Sorted() {
-		if f.Status == state.Rejected || in.Tracker.Tree.Version(f.File) == "" {
+		if f.Status == state.Rejected || m.Tracker.Tree.Version(f.File) == "" {
 			continue
 		}
 		if f.LintOnly() {
-			in.lints[f.File] = append(in.lints[f.File], f)
+			m.lints[f.File] = append(m.lints[f.File], f)
 		}
-		in.enter(f)
+		m.enter(f)
 	}
 }
 
-func (in *Merger) enter(f *state.Finding) {
+func (m *Merger) enter(f *state.Finding) {
 	for _, s := range f.Sightings {
 		if s.Session != "" {
-			in.index.Add(f.ID, in.claim(f, s))
+			m.index.Add(f.ID, m.claim(f, s))
 		}
 	}
 }
 
-func (in *Merger) claim(f *state.Finding, s state.Sighting) match.Report {
-	s, at := spelled(f, s), in.Tracker.Where(f, s)
+func (m *Merger) claim(f *state.Finding, s state.Sighting) match.Report {
+	s, at := spelled(f, s), m.Tracker.Where(f, s)
 	return match.Report{
 		Session: s.Session, File: at.File, Line: at.Range.Start, EndLine: at.Range.End,
 		Title: s.Title, Description: s.Description, Scenario: s.Scenario, Snippet: s.Snippet,

@@ -62,9 +62,9 @@ func (p *publisher) batches(group []*candidate) (batches []*batch) {
 // compare leaves each of the group either done or compared with the whole history.
 //
 // It goes in waves, oldest issues first: a duplicate drops out early, and a
-// failure leaves few comparisons that the watermark cannot stand for.
+// failure leaves few comparisons that must be stored one by one.
 func (p *publisher) compare(ctx context.Context, group []*candidate) error {
-	group = p.undoubted(group)
+	group = p.withoutUnsure(group)
 	batches, tallies := p.batches(group), map[pair]tally{}
 	if len(batches) > 0 {
 		p.Pool.Observer.Notice(fmt.Sprintf("comparing %s with the issues: %s", text.Count(len(group), "finding"), text.Count(len(batches), "session")))
@@ -86,14 +86,14 @@ func (p *publisher) compare(ctx context.Context, group []*candidate) error {
 		} else if err != nil {
 			return err
 		}
-		group = p.undoubted(group)
+		group = p.withoutUnsure(group)
 	}
 	return nil
 }
 
-// undoubted returns those of the group that are not done. One that may duplicate
-// an issue is done until that issue changes or a person rules.
-func (p *publisher) undoubted(group []*candidate) []*candidate {
+// withoutUnsure returns those of the group that are not done. It blocks one that may
+// duplicate an issue, until that issue changes or a person rules.
+func (p *publisher) withoutUnsure(group []*candidate) []*candidate {
 	for _, c := range open(group) {
 		for _, number := range c.Publication.Compared.Unsure {
 			i := slices.IndexFunc(p.entries, func(e *entry) bool { return e.Number == number })
@@ -128,9 +128,9 @@ func (p *publisher) job(b *batch, due []*candidate, tallies map[pair]tally) sess
 			rulings, err := answer.ParseDuplicates(a.Text, numbers, ids)
 			found := 0
 			return session.Reading{
-				Credit: func(s *state.State) { // the store's lock keeps sessions that end together apart
+				Credit: func(s *state.State) { // runs under the store's lock, so one session at a time
 					for _, c := range open(due) {
-						c.heed(b, rulings, a.Dir, tallies)
+						c.applyRulings(b, rulings, a.Dir, tallies)
 						if c.done {
 							found++
 						} else {
@@ -145,8 +145,8 @@ func (p *publisher) job(b *batch, due []*candidate, tallies map[pair]tally) sess
 	}
 }
 
-// heed applies the rulings on a batch. An issue counts as compared once all its parts are.
-func (c *candidate) heed(b *batch, rulings map[int]answer.Likeness, dir string, tallies map[pair]tally) {
+// applyRulings applies the rulings on a batch. An issue counts as compared once all its parts are.
+func (c *candidate) applyRulings(b *batch, rulings map[int]answer.Likeness, dir string, tallies map[pair]tally) {
 	compared := &c.Publication.Compared
 	for _, e := range b.entries {
 		ruling := rulings[e.Number]

@@ -82,7 +82,7 @@ func (p *publisher) index() {
 	}
 }
 
-// recognise settles a candidate whose post has arrived, and marks one that was cut off as uncertain.
+// recognise links a candidate to its issue if its post has arrived, and marks one that was cut off as uncertain.
 func (p *publisher) recognise(c *candidate) {
 	pub := c.Publication
 	if pub.Status == state.PublicationSubmitted {

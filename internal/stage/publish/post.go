@@ -25,11 +25,11 @@ import (
 
 const (
 	verifyTimeout = 5 * time.Minute
-	// lastLooks is how often the history may turn out to have changed, or a rate limit may strike, before one post.
-	lastLooks = 5
+	// postTries bounds the tries at one post. A changed history or a rate limit uses up a try.
+	postTries = 5
 )
 
-// file takes one candidate as far as it can go. What is compared for it is compared for all its group.
+// file takes one candidate as far as it can go. Each comparison with the issues also serves the rest of its group.
 func (p *publisher) file(ctx context.Context, c *candidate, group []*candidate) error {
 	if c.done {
 		return nil
@@ -41,9 +41,9 @@ func (p *publisher) file(ctx context.Context, c *candidate, group []*candidate) 
 		return err
 	}
 	if p.DryRun {
-		return p.rehearse(c)
+		return p.saveDraft(c)
 	}
-	for range lastLooks {
+	for range postTries {
 		err := p.refresh(ctx, group)
 		switch {
 		case err != nil || c.done:
@@ -56,7 +56,7 @@ func (p *publisher) file(ctx context.Context, c *candidate, group []*candidate) 
 			return err
 		}
 	}
-	return fault.Causef("the issues kept changing, or the rate limit kept striking, in %d tries to post", lastLooks).
+	return fault.Causef("the issues kept changing, or the rate limit kept striking, in %d tries to post", postTries).
 		Remedyf("Run again later.")
 }
 
@@ -91,8 +91,8 @@ func (p *publisher) verify(ctx context.Context, c *candidate) error {
 	return nil
 }
 
-// rehearse saves the issue that would be filed.
-func (p *publisher) rehearse(c *candidate) error {
+// saveDraft saves the issue that would be filed.
+func (p *publisher) saveDraft(c *candidate) error {
 	dir, err := userdirs.State("issues", userdirs.Key(p.Pool.Repo.Root))
 	if err != nil {
 		return err

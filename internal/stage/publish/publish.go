@@ -69,7 +69,7 @@ type publisher struct {
 // An error says why it stopped early; what it had done until then is saved.
 func Run(ctx context.Context, c Config) ([]Outcome, error) {
 	p := &publisher{Config: c, pushed: map[string]bool{}}
-	all, err := p.enlist()
+	all, err := p.candidates()
 	if err == nil && len(all) > 0 {
 		err = p.run(ctx, all)
 	}
@@ -83,8 +83,8 @@ func Run(ctx context.Context, c Config) ([]Outcome, error) {
 	return outcomes, errors.Join(err, p.save(all...))
 }
 
-// enlist marks the confirmed findings as pending, and returns them with those whose post may have arrived.
-func (p *publisher) enlist() (all []*candidate, err error) {
+// candidates marks the confirmed findings as pending, and returns them with those whose post may have arrived.
+func (p *publisher) candidates() (all []*candidate, err error) {
 	err = p.Pool.Store.Update(func(s *state.State) {
 		s.MarkStale()
 		for _, f := range s.Sorted() {
@@ -153,7 +153,7 @@ func (c *candidate) leave(status state.PublicationStatus, reason string) {
 	c.Publication.Status, c.Publication.Reason, c.done, c.outcome.Blocked = status, reason, true, false
 }
 
-// block is leave for a finding that should have been filed.
+// block is leave, and also marks the finding as one that should have been filed.
 func (c *candidate) block(status state.PublicationStatus, reason string) {
 	c.leave(status, reason)
 	c.outcome.Blocked = true

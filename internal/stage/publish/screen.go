@@ -26,7 +26,7 @@ func confirmation(k *track.Tracker, f *state.Finding) *state.Decision {
 	return d
 }
 
-// screen holds a candidate back for whatever can be known without a session.
+// screen stops a candidate for any reason that can be found without a session.
 func (p *publisher) screen(ctx context.Context, c *candidate) error {
 	pub := c.Publication
 	commit, why, err := p.locate(ctx, c)

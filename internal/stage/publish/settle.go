@@ -7,7 +7,7 @@ import (
 	"github.com/bugbot/bugbot/state"
 )
 
-// Settle records a person's word on a finding's publication: that it is filed or
+// Settle records a person's decision on a finding's publication: that it is filed or
 // duplicated at an address, or that it is neither and may be filed.
 //
 // The ids of its requests are kept, so that a post that arrives late is still recognised.

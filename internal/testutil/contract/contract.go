@@ -118,7 +118,7 @@ func (b Backend) open(t *testing.T, key string, script ...mock.Response) (agent.
 	return a, model
 }
 
-// run holds a session, and checks what must hold however it ends.
+// run runs a session, and checks what must be true however it ends.
 func run(t *testing.T, a agent.Agent, s agent.Session) (agent.Reply, error) {
 	t.Helper()
 	reply, err := a.Run(t.Context(), s)

@@ -29,7 +29,7 @@ var sessionCases = []testCase{
 
 var answered = mock.Response{Answer: NoFindings}
 
-// answer holds a session that must give the script's last answer, and returns the last request too.
+// answer runs a session that must give the script's last answer, and returns the last request too.
 func (b Backend) answer(t *testing.T, s agent.Session, script ...mock.Response) (agent.Reply, mock.Turn) {
 	t.Helper()
 	a, model := b.open(t, mock.Key, script...)

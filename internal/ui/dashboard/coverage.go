@@ -22,7 +22,7 @@ var (
 // builtIn is enough for the triggers, as a repository's own angles stand in for none.
 var builtIn = sync.OnceValues(func() (*angles.Catalogue, error) { return angles.NewCatalogue() })
 
-// triggerLine ticks a trigger only on the word of the gates. One that some session has exercised is partly done.
+// triggerLine ticks a trigger only if the gates count it. One that some session has exercised is partly done.
 func (m *model) triggerLine() string {
 	var exercised []triggers.Trigger
 	if catalogue, err := builtIn(); err == nil {

@@ -1,7 +1,7 @@
 // Package dashboard draws the events of a command on the whole terminal, and lets a person triage its findings.
 //
 // The command runs in the caller's goroutine and only ever adds to an inbox, so a slow
-// terminal or an open editor cannot hold it up. Every line is made by a [render.Printer],
+// terminal or an open editor cannot delay it. Every line is made by a [render.Printer],
 // which keeps outside text from acting on the terminal.
 package dashboard
 
@@ -62,7 +62,7 @@ const (
 	Interrupted               // by Ctrl-C
 )
 
-// A Dashboard takes the terminal when it first has something to show, and holds it until it is closed.
+// A Dashboard takes the terminal when it first has something to show, and keeps it until it is closed.
 // Its methods are safe for concurrent use.
 type Dashboard struct {
 	ctx     context.Context
@@ -178,8 +178,8 @@ func (in *inbox) put(msg tea.Msg) {
 	switch {
 	case e.Kind == bugbot.SessionActive && len(in.messages) > crowdedInbox:
 		return
-	case holdsState(msg): // while an editor is open, each save would add a copy
-		in.messages = slices.DeleteFunc(in.messages, holdsState)
+	case carriesState(msg): // while an editor is open, each save would add a copy
+		in.messages = slices.DeleteFunc(in.messages, carriesState)
 	}
 	in.messages = append(in.messages, msg)
 	select {
@@ -188,7 +188,7 @@ func (in *inbox) put(msg tea.Msg) {
 	}
 }
 
-func holdsState(msg tea.Msg) bool {
+func carriesState(msg tea.Msg) bool {
 	e, _ := msg.(bugbot.Event)
 	return e.Kind == bugbot.GatesChanged || e.Kind == bugbot.Watching && e.Result != nil
 }

@@ -170,7 +170,7 @@ func TestUnreadInboxTakesEventsAndStaysSmall(t *testing.T) {
 		in.put(bugbot.Event{Kind: bugbot.Watching, Result: &bugbot.Result{}})
 	}
 	in.put(closing{})
-	if got := in.take(); len(got) > crowdedInbox+2 || got[len(got)-1] != (closing{}) || !holdsState(got[len(got)-2]) {
+	if got := in.take(); len(got) > crowdedInbox+2 || got[len(got)-1] != (closing{}) || !carriesState(got[len(got)-2]) {
 		t.Errorf("%d messages", len(got))
 	}
 }

@@ -26,7 +26,7 @@ func (m *model) overview() []string {
 	}
 	room := m.bodyHeight() - len(top) - len(counts)
 	tasks := 0
-	if m.plan != nil && (m.watch == nil || len(m.running) > 0) { // its rows are kept, so that the page holds still
+	if m.plan != nil && (m.watch == nil || len(m.running) > 0) { // its rows are kept, so that the page does not jump
 		tasks = max(1, min(max(m.plan.Jobs, len(m.running)), room/2))
 	}
 	grid := m.angleGrid(max(1, room-tasks))
@@ -127,7 +127,7 @@ func bar(done, total int) []render.Span {
 }
 
 func (m *model) gateLines() (lines []string) {
-	if m.verdict != "" { // with all that it rests on, however many lines that takes
+	if m.verdict != "" { // with all its notes, however many lines that takes
 		lines = m.lines(func(p *render.Printer) {
 			p.Hang(render.VerdictStyle(m.verdict).Of(string(m.verdict)+": "), render.Plain.Of(render.Safe(render.VerdictScope(m.gates))))
 		})

@@ -24,7 +24,7 @@ func (p placed) diagnostic() diagnostic {
 }
 
 // publish sends the diagnostics that differ from what the editor has: those of one file, or for "" of all.
-// Those of the URI again are sent in any case, as an editor moves or drops them when a document changes.
+// For the URI in the parameter again they are always sent, as an editor moves or drops them when a document changes.
 func (s *server) publish(only, again string) {
 	want := map[string][]diagnostic{}
 	add := func(uri, name string, d *document) {

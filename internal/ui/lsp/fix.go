@@ -109,18 +109,18 @@ func (s *server) offer(ctx context.Context, f *state.Finding) ([]string, error) 
 			name = a.Patch
 		}
 	}
-	shelf, err := patch.Open(s.folder.root)
+	store, err := patch.Open(s.folder.root)
 	if err != nil {
 		return nil, err
 	}
-	fix, err := shelf.Load(name)
+	fix, err := store.Load(name)
 	if err != nil {
 		return nil, err
 	}
 	var changes []object
 	s.mu.Lock()
 	for _, file := range fix.Whole() {
-		more, fault := s.changesFor(file, shelf.Read)
+		more, fault := s.changesFor(file, store.Read)
 		changes, err = slices.Concat(changes, more), cmp.Or(err, fault)
 	}
 	s.mu.Unlock()

@@ -96,7 +96,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, c Config) error {
 	return ctx.Err()
 }
 
-// A later is the answer to a request that takes time or asks the editor, and so must not hold up the next message.
+// A later computes the answer to a request that takes time or asks the editor, and so must not delay the next message.
 type later func() error
 
 // Handle takes the editor's messages, one at a time.

@@ -75,7 +75,7 @@ func (s *stream) refuse(body []byte, why error) error {
 		fault.Code = jsonrpc2.CodeInvalidRequest
 		m := gjson.ParseBytes(body)
 		if m.Get("result").Exists() || m.Get("error").Exists() {
-			return nil // an answer gets no answer
+			return nil // a bad response gets no reply
 		}
 		if given := m.Get("id"); given.Type == gjson.String || given.Type == gjson.Number {
 			id = json.RawMessage(given.Raw)

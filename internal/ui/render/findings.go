@@ -58,7 +58,7 @@ func Standing(f *state.Finding) string {
 	return ""
 }
 
-// Rating says how grave and how sure a finding is, and on whose word.
+// Rating says how grave and how sure a finding is, and who says so.
 func Rating(f *state.Finding) string {
 	parts := []string{string(f.Severity) + " " + string(f.Confidence), text.Count(f.Hits, "hit")}
 	if f.LintOnly() {

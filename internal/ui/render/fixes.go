@@ -98,7 +98,7 @@ func unreached(r *bugbot.Result) (left []bugbot.FixResult) {
 	return left
 }
 
-// proved says what a patch holds.
+// proved says how many fixes a patch contains.
 func (p *Printer) proved(r *bugbot.Result) {
 	n := 0
 	for _, fix := range r.Fixes {
@@ -112,8 +112,8 @@ func (p *Printer) proved(r *bugbot.Result) {
 	}
 }
 
-// repairs writes the end of a fix or a hunt, neither of which gives a verdict.
-func (p *Printer) repairs(r *bugbot.Result) {
+// fixSummary writes the end of a fix or a hunt, neither of which gives a verdict.
+func (p *Printer) fixSummary(r *bugbot.Result) {
 	for _, fix := range r.Fixes {
 		if fix.Round == 0 {
 			continue

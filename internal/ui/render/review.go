@@ -12,7 +12,7 @@ import (
 	"github.com/bugbot/bugbot/state"
 )
 
-// lowCertainty is the certainty under which a judge's word is flagged for a person.
+// lowCertainty is the certainty under which a judge's ruling is flagged for a person.
 const lowCertainty = 70
 
 // review writes the report of a recipe.

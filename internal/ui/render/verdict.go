@@ -70,7 +70,7 @@ func (p *Printer) Summary(r *bugbot.Result) {
 		return
 	}
 	if presentations[r.Command].fixesOnly {
-		p.repairs(r)
+		p.fixSummary(r)
 		return
 	}
 	p.fixed(r)

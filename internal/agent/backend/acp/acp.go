@@ -1,6 +1,6 @@
 // Package acp is the acp: back end, which drives any program that speaks the Agent Client Protocol.
 //
-// Every session is a fresh process holding one ACP session in the copy. What the
+// Every session is a fresh process that runs one ACP session in the copy. What the
 // program asks of bugbot is granted by role and only inside the copy. A program need
 // not ask, though, so it is the copy and bugbot's check of it that protect the user.
 package acp
@@ -111,7 +111,7 @@ func (a *adapter) Run(ctx context.Context, s agent.Session) (agent.Reply, error)
 	var response sdk.PromptResponse
 	var talkErr error
 	end := a.serve(ctx, c, func(conn *sdk.Connection) {
-		response, talkErr = (&talk{a, conn, s, dir.Path()}).hold(ctx)
+		response, talkErr = (&talk{a, conn, s, dir.Path()}).run(ctx)
 	})
 	reply, whole := c.reply(end.stderr, response.Usage)
 	switch {

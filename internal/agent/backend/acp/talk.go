@@ -21,7 +21,7 @@ type talk struct {
 	dir     string
 }
 
-func (t *talk) hold(ctx context.Context) (none sdk.PromptResponse, _ error) {
+func (t *talk) run(ctx context.Context) (none sdk.PromptResponse, _ error) {
 	if err := t.greet(ctx); err != nil {
 		return none, err
 	}

@@ -109,7 +109,7 @@ func (s *server) Run(ctx context.Context, session agent.Session) (agent.Reply, e
 	defer dir.Close()
 
 	c := newChat(s, session, dir)
-	text, err := c.hold(ctx)
+	text, err := c.run(ctx)
 	reply, whole := c.journal.Reply(text, c.notes.String(), c.usage)
 	switch {
 	case err != nil && ctx.Err() != nil:

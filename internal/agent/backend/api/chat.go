@@ -45,8 +45,8 @@ func newChat(s *server, session agent.Session, dir *confine.Dir) *chat {
 	}
 }
 
-// hold returns the model's last words, even with an error.
-func (c *chat) hold(ctx context.Context) (text string, err error) {
+// run returns the model's last words, even with an error.
+func (c *chat) run(ctx context.Context) (text string, err error) {
 	if c.Model == "" {
 		if c.Model, err = c.server.soleModel(ctx); err != nil {
 			return "", err

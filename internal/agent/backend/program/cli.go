@@ -39,7 +39,7 @@ type Stream interface {
 	Said() string
 }
 
-// Run holds a session, and feeds its output to events as it arrives.
+// Run runs a session, and feeds its output to events as it arrives.
 func (c CLI) Run(ctx context.Context, cmd proc.Cmd, events Stream) (agent.Reply, error) {
 	stdout, stderr := &Lines{Max: MaxLine, Handle: events.Read}, &proc.TailBuffer{}
 	cmd.Stdout, cmd.Stderr = stdout, stderr

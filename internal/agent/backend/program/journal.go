@@ -76,5 +76,5 @@ func (j *Journal) Reply(text, stderr string, usage agent.Usage) (reply agent.Rep
 	}, len(text) <= agent.MaxAnswer
 }
 
-// Tokens reads a count of tokens, held to a range in which sums cannot overflow.
+// Tokens reads a count of tokens, limited to a range in which sums cannot overflow.
 func Tokens(count gjson.Result) int { return int(min(max(count.Int(), 0), 1<<29)) }

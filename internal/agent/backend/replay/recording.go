@@ -132,8 +132,8 @@ func (r *Recorder) Record(h session.Completed, s *state.State) error {
 	for _, asked := range h.Task.Findings {
 		subject := Subject{ID: asked.ID, Files: []string{asked.File}, Titles: []string{asked.Title}, Changed: asked.Changed}
 		if f := s.Lookup(asked.ID); f != nil && e.Role != agent.Match {
-			for _, sight := range f.Sightings {
-				subject.Files, subject.Titles = append(subject.Files, sight.File), append(subject.Titles, sight.Title)
+			for _, report := range f.Sightings {
+				subject.Files, subject.Titles = append(subject.Files, report.File), append(subject.Titles, report.Title)
 			}
 		}
 		slices.Sort(subject.Files)

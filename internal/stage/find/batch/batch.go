@@ -1,6 +1,6 @@
 // Package batch packs the files that need a review into prompts of a size that a reviewer reads well.
 //
-// It is only packaging: every line that needs a review is on some page, and
+// It is only packaging: every line that needs a review is in some part, and
 // coverage is recorded for files, never for batches.
 package batch
 
@@ -17,14 +17,13 @@ import (
 )
 
 const (
-	// DefaultLines is the size of a page. In a trial, one reviewer found 32 bugs in 1,800
-	// lines given alone, and two others 26 and 28 when given them among 6,400.
+	// DefaultLines is the size of a part. A reviewer that is shown much more finds fewer of its bugs.
 	DefaultLines = 2000
 
-	bytesPerLine = 100 // bounds a page of very long lines
+	bytesPerLine = 100 // bounds a part of very long lines
 )
 
-// A Batch is neighbouring files that have had the same angles, or one file that takes several pages.
+// A Batch is neighbouring files that have had the same angles, or one file that takes several parts.
 type Batch struct {
 	Pending []coverage.Pending
 	Parts   []Part
@@ -46,11 +45,11 @@ type size struct{ lines, bytes int }
 func (a size) plus(b size) size       { return size{a.lines + b.lines, a.bytes + b.bytes} }
 func (a size) within(limit size) bool { return a.lines <= limit.lines && a.bytes <= limit.bytes }
 
-// Pack packs needs into batches whose pages hold about so many lines.
-func Pack(t *tree.Tree, needs []coverage.Pending, lines int) []Batch {
+// Pack packs pending files into batches whose parts have about so many lines.
+func Pack(t *tree.Tree, pending []coverage.Pending, lines int) []Batch {
 	limit := size{lines, lines * bytesPerLine}
-	needs = slices.Clone(needs)
-	slices.SortStableFunc(needs, func(a, b coverage.Pending) int {
+	pending = slices.Clone(pending)
+	slices.SortStableFunc(pending, func(a, b coverage.Pending) int {
 		dirA, nameA := path.Split(a.Path)
 		dirB, nameB := path.Split(b.Path)
 		return cmp.Or(cmp.Compare(dirA, dirB), cmp.Compare(nameA, nameB))
@@ -58,23 +57,23 @@ func Pack(t *tree.Tree, needs []coverage.Pending, lines int) []Batch {
 
 	var batches []Batch
 	filling := map[string]int{} // the batch that takes more files, by what they have had
-	for _, n := range needs {
-		pieces := cut(t, n, limit)
+	for _, file := range pending {
+		pieces := cut(t, file, limit)
 		if len(pieces) > 1 {
-			b := Batch{Pending: []coverage.Pending{n}}
+			b := Batch{Pending: []coverage.Pending{file}}
 			for _, p := range pieces {
 				b.Parts = append(b.Parts, Part{p})
 			}
 			batches = append(batches, b)
 			continue
 		}
-		kind := kind(n)
+		kind := kind(file)
 		i, ok := filling[kind]
 		if !ok || !batches[i].takes(pieces[0], limit) {
 			i, filling[kind] = len(batches), len(batches)
 			batches = append(batches, Batch{Parts: []Part{nil}})
 		}
-		batches[i].Pending = append(batches[i].Pending, n)
+		batches[i].Pending = append(batches[i].Pending, file)
 		batches[i].Parts[0] = append(batches[i].Parts[0], pieces[0])
 	}
 	return foldRemnants(batches, limit)
@@ -98,7 +97,7 @@ func foldRemnants(batches []Batch, limit size) (folded []Batch) {
 }
 
 // kind is the same for files that are due the same angles.
-func kind(n coverage.Pending) string { return fmt.Sprint(n.Recheck > 0, n.StillFinding, n.Used) }
+func kind(p coverage.Pending) string { return fmt.Sprint(p.Recheck > 0, p.StillFinding, p.Used) }
 
 // takes reports whether a piece fits. A batch that is nearly full does not start on a new folder.
 func (b Batch) takes(p Piece, limit size) bool {
@@ -107,12 +106,12 @@ func (b Batch) takes(p Piece, limit size) bool {
 	return filled.plus(p.size).within(limit) && (!newFolder || filled.lines < limit.lines*9/10)
 }
 
-func cut(t *tree.Tree, n coverage.Pending, limit size) []Piece {
-	if n.Base != "" {
-		return cutChange(t, n, limit)
+func cut(t *tree.Tree, file coverage.Pending, limit size) []Piece {
+	if file.Base != "" {
+		return cutChange(t, file, limit)
 	}
-	f, _ := t.File(n.Path)
-	whole := Piece{Pending: n, Range: source.Range{Start: 1, End: max(1, f.Lines)}, Total: f.Lines, size: size{f.Lines, int(f.Size)}}
+	f, _ := t.File(file.Path)
+	whole := Piece{Pending: file, Range: source.Range{Start: 1, End: max(1, f.Lines)}, Total: f.Lines, size: size{f.Lines, int(f.Size)}}
 	if whole.size.within(limit) {
 		return []Piece{whole}
 	}
@@ -121,8 +120,8 @@ func cut(t *tree.Tree, n coverage.Pending, limit size) []Piece {
 	parts := (f.Lines + limit.lines - 2*overlap - 1) / (limit.lines - 2*overlap)
 	even := min(limit.lines, f.Lines/parts+limit.lines/5)
 	var pieces []Piece
-	for _, r := range source.Split(n.Path, t.Text(n.Path), whole.Range, even, limit.bytes, overlap) {
-		pieces = append(pieces, Piece{Pending: n, Range: r, Total: f.Lines, size: size{r.Len(), 0}})
+	for _, r := range source.Split(file.Path, t.Text(file.Path), whole.Range, even, limit.bytes, overlap) {
+		pieces = append(pieces, Piece{Pending: file, Range: r, Total: f.Lines, size: size{r.Len(), 0}})
 	}
 	if len(pieces) == 0 {
 		return []Piece{whole} // it cannot be read, which showing it will report
@@ -137,7 +136,7 @@ func (p Part) size() (total size) {
 	return total
 }
 
-// Files returns the paths on the page, in order.
+// Files returns the paths in the part, in order.
 func (p Part) Files() []string {
 	files := make([]string, len(p))
 	for i, piece := range p {
@@ -146,7 +145,7 @@ func (p Part) Files() []string {
 	return files
 }
 
-// Subject names the page in a few words.
+// Subject names the part in a few words.
 func (p Part) Subject() string {
 	first := p[0]
 	switch {

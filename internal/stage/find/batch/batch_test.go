@@ -41,8 +41,8 @@ func rewrite(r *rand.Rand, lines []string, tag string) []string {
 	return append(lines, "// end of "+tag)
 }
 
-// Sessions are cut off at random and resumed with another page size, as when batch_lines is changed.
-// An angle must count for a file only once its prompts have held every line that needs a review.
+// Sessions are cut off at random and resumed with another part size, as when batch_lines is changed.
+// An angle must count for a file only once its prompts have shown every line that needs a review.
 func TestEveryLineReachesAPromptBeforeItsAngleCounts(t *testing.T) {
 	testenv.OwnFolders(t.TempDir(), t.Setenv)
 	dir := t.TempDir()
@@ -58,29 +58,29 @@ func TestEveryLineReachesAPromptBeforeItsAngleCounts(t *testing.T) {
 		}
 		return now
 	}
-	ledger := &coverage.Coverage{Catalogue: must(angles.NewCatalogue())}
-	angle := ledger.Catalogue.All()[0]
+	cover := &coverage.Coverage{Catalogue: must(angles.NewCatalogue())}
+	angle := cover.Catalogue.All()[0]
 
 	for seed := range uint64(40) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		var old []string
-		need := coverage.Pending{Path: "a.c"}
+		pending := coverage.Pending{Path: "a.c"}
 		if seed%2 == 1 {
 			old = rewrite(r, rewrite(r, nil, "first"), "old")
-			need.Base, need.BasePath = look(old).Version("a.c"), "a.c"
+			pending.Base, pending.BasePath = look(old).Version("a.c"), "a.c"
 		}
 		lines := rewrite(r, old, "new")
 		now := look(lines)
-		need.Version = now.Version("a.c")
+		pending.Version = now.Version("a.c")
 
 		s, shown := state.New(), map[string]bool{}
-		for attempt := 0; len(ledger.Used(s, need)) == 0; attempt++ {
+		for attempt := 0; len(cover.Used(s, pending)) == 0; attempt++ {
 			if attempt == 4 {
-				t.Fatalf("seed %d: every page was seen, and the angle does not count", seed)
+				t.Fatalf("seed %d: every part was seen, and the angle does not count", seed)
 			}
-			for _, page := range batch.Pack(now, []coverage.Pending{need}, []int{1, 25, 100, 2000}[r.IntN(4)])[0].Parts {
-				piece := page[0]
-				if ledger.Seen(s, need, angle.Name, piece.Range) || attempt < 3 && r.IntN(3) == 0 {
+			for _, part := range batch.Pack(now, []coverage.Pending{pending}, []int{1, 25, 100, 2000}[r.IntN(4)])[0].Parts {
+				piece := part[0]
+				if cover.Seen(s, pending, angle.Name, piece.Range) || attempt < 3 && r.IntN(3) == 0 {
 					continue
 				}
 				text := must(prompt.Find{Angle: angle, Files: []prompt.File{must(piece.Show(now))}}.Text())
@@ -88,7 +88,7 @@ func TestEveryLineReachesAPromptBeforeItsAngleCounts(t *testing.T) {
 					_, code, _ := strings.Cut(line, " | ")
 					shown[line], shown[code] = true, true
 				}
-				ledger.Credit(s, need, angle.Name, piece.Range, piece.Total)
+				cover.Credit(s, pending, angle.Name, piece.Range, piece.Total)
 			}
 		}
 		for _, line := range lines {

@@ -10,15 +10,15 @@ import (
 )
 
 const (
-	// Longer hunks are cut to this many lines, so that any change fits on pages.
+	// Longer hunks are cut to this many lines, so that any change fits into parts.
 	// Stored coverage counts these hunks: a new value needs a migration.
 	hunkLines   = 200
 	diffContext = 3
 )
 
 // hunksOf returns the units of a change. There is always one, even if only a final newline differs.
-func hunksOf(t *tree.Tree, n coverage.Pending) []source.Hunk {
-	whole, _ := t.Diff(n.Base, n.Path)
+func hunksOf(t *tree.Tree, pending coverage.Pending) []source.Hunk {
+	whole, _ := t.Diff(pending.Base, pending.Path)
 	var hunks []source.Hunk
 	for _, h := range whole {
 		for h.OldLines > 0 || h.NewLines > 0 {
@@ -30,7 +30,7 @@ func hunksOf(t *tree.Tree, n coverage.Pending) []source.Hunk {
 		}
 	}
 	if len(hunks) == 0 {
-		last := len(t.Text(n.Path))
+		last := len(t.Text(pending.Path))
 		return []source.Hunk{{OldStart: max(1, last), OldLines: min(1, last), NewStart: max(1, last), NewLines: min(1, last)}}
 	}
 	return hunks
@@ -45,13 +45,13 @@ func around(path string, lines []string, h source.Hunk) source.Range {
 	return source.Block(path, lines, r)
 }
 
-func cutChange(t *tree.Tree, n coverage.Pending, limit size) []Piece {
-	hunks, lines := hunksOf(t, n), t.Text(n.Path)
-	old, _ := t.Old(n.Base)
+func cutChange(t *tree.Tree, pending coverage.Pending, limit size) []Piece {
+	hunks, lines := hunksOf(t, pending), t.Text(pending.Path)
+	old, _ := t.Old(pending.Base)
 	var pieces []Piece
 	shownTo := 0 // the last line of source in the piece being filled
 	for i, h := range hunks {
-		block := around(n.Path, lines, h)
+		block := around(pending.Path, lines, h)
 		diff := measure(old, h.OldStart, h.OldStart+h.OldLines-1).plus(measure(lines, h.NewStart, h.NewStart+h.NewLines-1))
 		more := diff.plus(measure(lines, max(block.Start, shownTo+1), block.End))
 		if last := len(pieces) - 1; last >= 0 && pieces[last].size.plus(more).within(limit) {
@@ -60,7 +60,7 @@ func cutChange(t *tree.Tree, n coverage.Pending, limit size) []Piece {
 			continue
 		}
 		alone := diff.plus(measure(lines, block.Start, block.End))
-		pieces = append(pieces, Piece{Pending: n, Range: source.Range{Start: i + 1, End: i + 1}, Total: len(hunks), size: alone})
+		pieces = append(pieces, Piece{Pending: pending, Range: source.Range{Start: i + 1, End: i + 1}, Total: len(hunks), size: alone})
 		shownTo = block.End
 	}
 	return pieces
@@ -75,27 +75,27 @@ func measure(lines []string, first, last int) (s size) {
 
 // Show returns a piece as a prompt shows it.
 func (p Piece) Show(t *tree.Tree) (prompt.File, error) {
-	n := p.Pending
-	file := prompt.File{Path: n.Path, Deleted: n.Version == ""}
+	pending := p.Pending
+	file := prompt.File{Path: pending.Path, Deleted: pending.Version == ""}
 	if !file.Deleted {
 		var err error
-		if file.Lines, err = t.Lines(n.Path); err != nil {
-			return file, fmt.Errorf("read %s: %w", n.Path, err)
+		if file.Lines, err = t.Lines(pending.Path); err != nil {
+			return file, fmt.Errorf("read %s: %w", pending.Path, err)
 		}
 	}
-	if n.Base == "" {
+	if pending.Base == "" {
 		file.Shown = []source.Range{p.Range}
 		return file, nil
 	}
-	old, ok := t.Old(n.Base)
+	old, ok := t.Old(pending.Base)
 	if !ok {
-		return file, fmt.Errorf("the version of %s that the change starts from cannot be read", n.Path)
+		return file, fmt.Errorf("the version of %s that the change starts from cannot be read", pending.Path)
 	}
-	hunks := hunksOf(t, n)[p.Range.Start-1 : p.Range.End]
-	file.Diff = source.Unified(n.BasePath, n.Path, old, file.Lines, hunks, diffContext)
+	hunks := hunksOf(t, pending)[p.Range.Start-1 : p.Range.End]
+	file.Diff = source.Unified(pending.BasePath, pending.Path, old, file.Lines, hunks, diffContext)
 	if len(file.Lines) > 0 {
 		for _, h := range hunks {
-			file.Shown = append(file.Shown, around(n.Path, file.Lines, h))
+			file.Shown = append(file.Shown, around(pending.Path, file.Lines, h))
 		}
 		file.Shown = source.Merge(file.Shown)
 	}

@@ -25,7 +25,7 @@ const (
 	anchorsTried = 4
 )
 
-// A Coverage reads coverage by one run's rules. Use it under the lock of the state.
+// A Coverage reads and records reviews by one run's rules. Use it under the lock of the state.
 type Coverage struct {
 	Catalogue *angles.Catalogue
 	Minimum   int  // angles that a file needs
@@ -35,7 +35,7 @@ type Coverage struct {
 	complete map[string]bool // by joined angle names
 }
 
-// A Pending is the review that one file is in: what is to be shown, and which angles have seen it.
+// A Pending is one file's review: what is to be shown, and which angles have seen it so far.
 type Pending struct {
 	Path         string
 	Version      string   // "" if the file is deleted
@@ -48,58 +48,58 @@ type Pending struct {
 	Done         bool
 }
 
-// Direct returns each target's need as the scope itself has it: the whole file, or the change from the scope's base.
-func (l *Coverage) Direct(s *state.State, targets []workspace.Target) []Pending {
-	needs := make([]Pending, len(targets))
+// Direct returns the review that the scope itself asks of each target: the whole file, or the change from the scope's base.
+func (c *Coverage) Direct(s *state.State, targets []workspace.Target) []Pending {
+	pending := make([]Pending, len(targets))
 	for i, t := range targets {
-		reviews := l.reviews(s, t.Path)
-		n := Pending{Path: t.Path, Version: t.Version, Base: t.BaseVersion, BasePath: t.BasePath}
-		n.Used = l.had(reviews, t.Version, t.BaseVersion, map[string]bool{})
-		n.Done = l.Complete(n.Used)
-		if j := slices.IndexFunc(reviews, func(r *state.Review) bool { return r.Version == t.Version && r.Fruitful }); j >= 0 && n.Done {
-			n.Done, n.StillFinding = false, true
-			if r := reviews[j]; r.Base != n.Base {
-				n.Base, n.BasePath, n.Used = r.Base, t.Path, r.Angles
+		reviews := c.reviews(s, t.Path)
+		p := Pending{Path: t.Path, Version: t.Version, Base: t.BaseVersion, BasePath: t.BasePath}
+		p.Used = c.had(reviews, t.Version, t.BaseVersion, map[string]bool{})
+		p.Done = c.Complete(p.Used)
+		if j := slices.IndexFunc(reviews, func(r *state.Review) bool { return r.Version == t.Version && r.Fruitful }); j >= 0 && p.Done {
+			p.Done, p.StillFinding = false, true
+			if r := reviews[j]; r.Base != p.Base {
+				p.Base, p.BasePath, p.Used = r.Base, t.Path, r.Angles
 			}
 		}
-		needs[i] = n
+		pending[i] = p
 	}
-	return needs
+	return pending
 }
 
 // Assess returns the cheapest way for each target to be covered. An edited file
 // that had a full review needs only its edits looked at: by a recheck while the
 // edits of the whole scope are small, and otherwise under all the angles.
-func (l *Coverage) Assess(s *state.State, t *tree.Tree, targets []workspace.Target) []Pending {
-	needs := l.Direct(s, targets)
+func (c *Coverage) Assess(s *state.State, t *tree.Tree, targets []workspace.Target) []Pending {
+	pending := c.Direct(s, targets)
 	anchors, total := map[int]anchor{}, 0
-	for i, n := range needs {
-		if n.StillFinding && n.Base != "" {
-			if _, ok := t.Diff(n.Base, n.Path); !ok {
-				needs[i].Base = ""
+	for i, p := range pending {
+		if p.StillFinding && p.Base != "" {
+			if _, ok := t.Diff(p.Base, p.Path); !ok {
+				pending[i].Base = ""
 			}
 		}
-		if n.Done || n.StillFinding || n.Version == "" {
+		if p.Done || p.StillFinding || p.Version == "" {
 			continue
 		}
-		if a, ok := l.anchor(l.reviews(s, n.Path), t, n); ok {
+		if a, ok := c.anchor(c.reviews(s, p.Path), t, p); ok {
 			anchors[i] = a
 			total += a.lines
 		}
 	}
 	for i, a := range anchors {
-		n := &needs[i]
-		edit := Pending{Path: n.Path, Version: n.Version, Base: a.version, BasePath: n.Path}
-		if total <= RecheckLines && !l.Strict {
+		p := &pending[i]
+		edit := Pending{Path: p.Path, Version: p.Version, Base: a.version, BasePath: p.Path}
+		if total <= RecheckLines && !c.Strict {
 			edit.Recheck, edit.Inherited = a.lines, a.angles
 		}
-		edit.Used = anglesOf(l.reviews(s, n.Path), edit)
+		edit.Used = anglesOf(c.reviews(s, p.Path), edit)
 		edit.Done = edit.Recheck > 0 && len(edit.Used) >= RecheckAngles
-		if _, ok := t.Diff(a.version, n.Path); edit.Done || ok && (edit.Recheck > 0 || cheaper(t, edit, a.lines, *n)) {
-			*n = edit
+		if _, ok := t.Diff(a.version, p.Path); edit.Done || ok && (edit.Recheck > 0 || cheaper(t, edit, a.lines, *p)) {
+			*p = edit
 		}
 	}
-	return needs
+	return pending
 }
 
 // cheaper reports whether reviewing an edit of so many lines beats the direct review.
@@ -122,18 +122,18 @@ type anchor struct {
 	angles  []string
 }
 
-func (l *Coverage) anchor(reviews []*state.Review, t *tree.Tree, n Pending) (best anchor, found bool) {
+func (c *Coverage) anchor(reviews []*state.Review, t *tree.Tree, p Pending) (best anchor, found bool) {
 	var had []string // of the version last asked about
 	full := func(version string) bool {
-		base := n.Base
+		base := p.Base
 		if version == base {
 			base = "" // the base of a change is no anchor unless it was itself reviewed
 		}
-		had = l.had(reviews, version, base, map[string]bool{})
-		return l.Complete(had)
+		had = c.had(reviews, version, base, map[string]bool{})
+		return c.Complete(had)
 	}
 	for _, r := range reviews {
-		if r.Version == n.Version && r.Recheck > 0 && r.Base != "" && len(r.Angles) >= RecheckAngles && full(r.Base) {
+		if r.Version == p.Version && r.Recheck > 0 && r.Base != "" && len(r.Angles) >= RecheckAngles && full(r.Base) {
 			return anchor{r.Base, r.Recheck, had}, true
 		}
 	}
@@ -146,7 +146,7 @@ func (l *Coverage) anchor(reviews []*state.Review, t *tree.Tree, n Pending) (bes
 			continue
 		}
 		tried = append(tried, r.Version)
-		hunks, ok := t.Diff(r.Version, n.Path)
+		hunks, ok := t.Diff(r.Version, p.Path)
 		if lines := max(1, source.Changed(hunks)); ok && (!found || lines < best.lines) {
 			best, found = anchor{r.Version, lines, had}, true
 		}
@@ -155,7 +155,7 @@ func (l *Coverage) anchor(reviews []*state.Review, t *tree.Tree, n Pending) (bes
 }
 
 // had returns the angles under which a version is covered, given that base needs no review.
-func (l *Coverage) had(reviews []*state.Review, version, base string, visited map[string]bool) []string {
+func (c *Coverage) had(reviews []*state.Review, version, base string, visited map[string]bool) []string {
 	visited[version] = true
 	var used []string
 	for _, r := range reviews {
@@ -164,46 +164,46 @@ func (l *Coverage) had(reviews []*state.Review, version, base string, visited ma
 		case r.Base == "" || r.Base == base:
 			used = union(used, r.Angles)
 		case !visited[r.Base]:
-			if edit := anglesOf(reviews, Pending{Version: version, Base: r.Base}); l.enough(edit) {
-				used = union(used, l.carried(l.had(reviews, r.Base, base, visited), edit))
+			if edit := anglesOf(reviews, Pending{Version: version, Base: r.Base}); c.enough(edit) {
+				used = union(used, c.carried(c.had(reviews, r.Base, base, visited), edit))
 			}
 		}
 	}
 	return used
 }
 
-// carried returns the angles that hold across an edit. One built-in angle can stand
+// carried returns the angles that still count after an edit. One built-in angle can stand
 // in for another, but a user's own must itself have seen the edit.
-func (l *Coverage) carried(before, edit []string) []string {
+func (c *Coverage) carried(before, edit []string) []string {
 	return slices.DeleteFunc(slices.Clone(before), func(name string) bool {
-		a, _ := l.Catalogue.Lookup(name)
+		a, _ := c.Catalogue.Lookup(name)
 		return a.Custom && !slices.Contains(edit, name)
 	})
 }
 
 // Complete reports whether these angles are all that a file needs.
-func (l *Coverage) Complete(used []string) bool {
+func (c *Coverage) Complete(used []string) bool {
 	key := strings.Join(used, " ")
-	complete, known := l.complete[key]
+	complete, known := c.complete[key]
 	if !known {
-		if l.complete == nil {
-			l.complete = map[string]bool{}
+		if c.complete == nil {
+			c.complete = map[string]bool{}
 		}
-		complete = len(l.Catalogue.Plan(used, nil, l.Minimum)) == 0
-		l.complete[key] = complete
+		complete = len(c.Catalogue.Plan(used, nil, c.Minimum)) == 0
+		c.complete[key] = complete
 	}
 	return complete
 }
 
 // enough is Complete without the user's own angles, so that adding one does not void what was done before.
-func (l *Coverage) enough(used []string) bool {
-	p := l.Catalogue.Measure(used)
-	return p.Angles >= l.Minimum && len(p.MissingTriggers) == 0 && len(p.MissingCategories) == 0
+func (c *Coverage) enough(used []string) bool {
+	p := c.Catalogue.Measure(used)
+	return p.Angles >= c.Minimum && len(p.MissingTriggers) == 0 && len(p.MissingCategories) == 0
 }
 
-func (l *Coverage) reviews(s *state.State, path string) []*state.Review {
+func (c *Coverage) reviews(s *state.State, path string) []*state.Review {
 	reviews := s.Coverage[path]
-	if l.Replay || !slices.ContainsFunc(reviews, replayed) {
+	if c.Replay || !slices.ContainsFunc(reviews, replayed) {
 		return reviews
 	}
 	return slices.DeleteFunc(slices.Clone(reviews), replayed)
@@ -211,14 +211,14 @@ func (l *Coverage) reviews(s *state.State, path string) []*state.Review {
 
 func replayed(r *state.Review) bool { return r.Replay }
 
-func serves(r *state.Review, n Pending) bool {
-	return r.Version == n.Version && r.Base == n.Base && (r.Recheck > 0) == (n.Recheck > 0)
+func serves(r *state.Review, p Pending) bool {
+	return r.Version == p.Version && r.Base == p.Base && (r.Recheck > 0) == (p.Recheck > 0)
 }
 
-func anglesOf(reviews []*state.Review, n Pending) []string {
+func anglesOf(reviews []*state.Review, p Pending) []string {
 	var used []string
 	for _, r := range reviews {
-		if serves(r, n) {
+		if serves(r, p) {
 			used = union(used, r.Angles)
 		}
 	}

@@ -10,10 +10,10 @@ import (
 // keptRechecks bounds the rechecks remembered for one file, as a watcher makes one for every pause in typing.
 const keptRechecks = 20
 
-// Credit records that an angle has seen a part of what a need shows, which has
-// total units. The angle counts for the file once its parts add up to the whole.
-func (l *Coverage) Credit(s *state.State, n Pending, angle string, part source.Range, total int) {
-	r := l.review(s, n)
+// Credit records that an angle has seen a part of p, which has total lines or
+// hunks in all. The angle counts for the file once its parts add up to the whole.
+func (c *Coverage) Credit(s *state.State, p Pending, angle string, part source.Range, total int) {
+	r := c.review(s, p)
 	join(r, angle, part)
 	if seen := r.Parts[angle]; len(seen) == 1 && seen[0][0] <= 1 && seen[0][1] >= total {
 		r.Angles = union(r.Angles, []string{angle})
@@ -41,42 +41,42 @@ func join(r *state.Review, angle string, part source.Range) {
 }
 
 // Seen reports whether an angle has already seen this part of a split file.
-func (l *Coverage) Seen(s *state.State, n Pending, angle string, part source.Range) bool {
-	return slices.ContainsFunc(l.reviews(s, n.Path), func(r *state.Review) bool {
-		return serves(r, n) && (slices.Contains(r.Angles, angle) ||
-			slices.ContainsFunc(r.Parts[angle], func(p [2]int) bool { return p[0] <= part.Start && part.End <= p[1] }))
+func (c *Coverage) Seen(s *state.State, p Pending, angle string, part source.Range) bool {
+	return slices.ContainsFunc(c.reviews(s, p.Path), func(r *state.Review) bool {
+		return serves(r, p) && (slices.Contains(r.Angles, angle) ||
+			slices.ContainsFunc(r.Parts[angle], func(seen [2]int) bool { return seen[0] <= part.Start && part.End <= seen[1] }))
 	})
 }
 
-// Used returns the angles that count for a need by now.
-func (l *Coverage) Used(s *state.State, n Pending) []string {
-	return union(n.Used, anglesOf(l.reviews(s, n.Path), n))
+// Used returns the angles that count for p by now.
+func (c *Coverage) Used(s *state.State, p Pending) []string {
+	return union(p.Used, anglesOf(c.reviews(s, p.Path), p))
 }
 
-// Began returns the number of the run in which the review of a need began.
-func (l *Coverage) Began(s *state.State, n Pending) int { return l.review(s, n).Run }
+// Began returns the number of the run in which the review of p began.
+func (c *Coverage) Began(s *state.State, p Pending) int { return c.review(s, p).Run }
 
 // StillFinding reports whether a file that has enough angles is due another.
-func (l *Coverage) StillFinding(s *state.State, n Pending) bool {
-	return slices.ContainsFunc(l.reviews(s, n.Path), func(r *state.Review) bool { return serves(r, n) && r.Fruitful })
+func (c *Coverage) StillFinding(s *state.State, p Pending) bool {
+	return slices.ContainsFunc(c.reviews(s, p.Path), func(r *state.Review) bool { return serves(r, p) && r.Fruitful })
 }
 
 // SetStillFinding records whether a file that has enough angles is due another.
-func (l *Coverage) SetStillFinding(s *state.State, n Pending, fruitful bool) {
-	for _, r := range l.reviews(s, n.Path) {
-		if r.Version == n.Version {
+func (c *Coverage) SetStillFinding(s *state.State, p Pending, stillFinding bool) {
+	for _, r := range c.reviews(s, p.Path) {
+		if r.Version == p.Version {
 			r.Fruitful = false
 		}
 	}
-	l.review(s, n).Fruitful = fruitful
+	c.review(s, p).Fruitful = stillFinding
 }
 
-func (l *Coverage) review(s *state.State, n Pending) *state.Review {
-	reviews := s.Coverage[n.Path]
-	if i := slices.IndexFunc(reviews, func(r *state.Review) bool { return serves(r, n) && r.Replay == l.Replay }); i >= 0 {
+func (c *Coverage) review(s *state.State, p Pending) *state.Review {
+	reviews := s.Coverage[p.Path]
+	if i := slices.IndexFunc(reviews, func(r *state.Review) bool { return serves(r, p) && r.Replay == c.Replay }); i >= 0 {
 		return reviews[i]
 	}
-	r := &state.Review{Version: n.Version, Base: n.Base, Recheck: n.Recheck, Replay: l.Replay, Run: s.LastRun.Number}
+	r := &state.Review{Version: p.Version, Base: p.Base, Recheck: p.Recheck, Replay: c.Replay, Run: s.LastRun.Number}
 	reviews = append(reviews, r)
 	for i, rechecks := len(reviews)-1, 0; i >= 0; i-- {
 		if reviews[i].Recheck > 0 {
@@ -86,6 +86,6 @@ func (l *Coverage) review(s *state.State, n Pending) *state.Review {
 			}
 		}
 	}
-	s.Coverage[n.Path] = reviews
+	s.Coverage[p.Path] = reviews
 	return r
 }

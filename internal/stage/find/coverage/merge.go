@@ -28,7 +28,7 @@ func Merge(s, other *state.State) {
 					delete(own.Parts, angle)
 				}
 			}
-			// Two halves of a split file are not joined, as only a session's credit knows the whole.
+			// Two halves of a split file are not joined, as only Credit is told the size of the whole.
 			for angle, parts := range r.Parts {
 				if !slices.Contains(own.Angles, angle) && len(own.Parts[angle]) == 0 {
 					for _, p := range parts {

@@ -20,20 +20,20 @@ var doers = map[agent.Role]string{agent.Prove: "the prover", agent.Fix: "the fix
 
 // collect returns how a session's copy differs from the snapshot with a patch. What
 // it finds on disk is the only account that counts, whatever the session says it did.
-func (w *Env) collect(role agent.Role, draft *workspace.Copy, over patch.Patch) (patch.Patch, error) {
+func (e *Env) collect(role agent.Role, draft *workspace.Copy, over patch.Patch) (patch.Patch, error) {
 	edits, err := draft.Edits()
 	if err != nil {
 		return nil, blocked("%s left its copy unreadable: %v", doers[role], err)
 	}
 	names := over.Paths()
-	for _, e := range edits {
-		_, ours := over.Lookup(e.Path)
-		_, known := w.Snapshot.File(e.Path)
-		if e.Link || !ours && w.throughLink(e.Path) {
-			return nil, blocked("%s made, changed or wrote through a symbolic link at %s", doers[role], e.Path)
+	for _, edit := range edits {
+		_, ours := over.Lookup(edit.Path)
+		_, known := e.Snapshot.File(edit.Path)
+		if edit.Link || !ours && e.throughLink(edit.Path) {
+			return nil, blocked("%s made, changed or wrote through a symbolic link at %s", doers[role], edit.Path)
 		}
-		if known || !e.Deleted && !e.Mode.IsDir() {
-			names = append(names, e.Path)
+		if known || !edit.Deleted && !edit.Mode.IsDir() {
+			names = append(names, edit.Path)
 		}
 	}
 	slices.Sort(names)
@@ -41,10 +41,10 @@ func (w *Env) collect(role agent.Role, draft *workspace.Copy, over patch.Patch) 
 	var changes patch.Patch
 	for _, name := range slices.Compact(names) {
 		f := patch.File{Path: name}
-		if _, ours := over.Lookup(name); !ours && w.offLimits(name) {
+		if _, ours := over.Lookup(name); !ours && e.offLimits(name) {
 			return nil, blocked("%s changed %s, which no session may change", doers[role], name)
 		}
-		f.Old, err = w.Reader(over)(name)
+		f.Old, err = e.Reader(over)(name)
 		if err == nil {
 			f.New, f.Executable, err = readFile(filepath.Join(draft.Dir, filepath.FromSlash(name)))
 		}
@@ -54,7 +54,7 @@ func (w *Env) collect(role agent.Role, draft *workspace.Copy, over patch.Patch) 
 		if f.Old.Exists && f.New.Exists {
 			f.New.Data = patch.KeepEndings(f.Old.Data, f.New.Data)
 		}
-		if old, _ := w.Snapshot.File(name); f.Old.Exists {
+		if old, _ := e.Snapshot.File(name); f.Old.Exists {
 			f.Executable = old.Mode()&0o100 != 0
 		}
 		if !f.Old.Equal(f.New) {
@@ -65,9 +65,9 @@ func (w *Env) collect(role agent.Role, draft *workspace.Copy, over patch.Patch) 
 }
 
 // throughLink reports whether a path is, or lies behind, a symbolic link of the user's tree.
-func (w *Env) throughLink(name string) bool {
+func (e *Env) throughLink(name string) bool {
 	for ; name != "."; name = path.Dir(name) {
-		if f, ok := w.Snapshot.File(name); ok && f.Mode() == fs.ModeSymlink {
+		if f, ok := e.Snapshot.File(name); ok && f.Mode() == fs.ModeSymlink {
 			return true
 		}
 	}
@@ -75,19 +75,19 @@ func (w *Env) throughLink(name string) bool {
 }
 
 // offLimits reports whether a file decides what bugbot, git or an agent does, is a secret, or belongs to another repository or to a dependency.
-func (w *Env) offLimits(name string) bool {
-	f, _ := w.Snapshot.File(name)
+func (e *Env) offLimits(name string) bool {
+	f, _ := e.Snapshot.File(name)
 	return filekind.IsAgentSetting(name) || filekind.IsSecret(name) || f.Reason == filekind.Secret || f.Reason == workspace.Submodule ||
-		w.Repo.Own(name) || w.linked(name) || slices.ContainsFunc(strings.Split(strings.ToLower(name), "/"), func(part string) bool {
+		e.Repo.Own(name) || e.linked(name) || slices.ContainsFunc(strings.Split(strings.ToLower(name), "/"), func(part string) bool {
 		return slices.Contains([]string{".git", ".gitignore", ".gitattributes", ".gitmodules", "bugbot.md", "bugbot-state.json", "node_modules", "site-packages"}, part)
 	})
 }
 
 // linked reports whether a file lies where the scratch copy has a link to the user's tree.
-func (w *Env) linked(name string) bool {
-	return slices.ContainsFunc(w.Settings.Link, func(link string) bool {
+func (e *Env) linked(name string) bool {
+	return slices.ContainsFunc(e.Settings.Link, func(link string) bool {
 		link = path.Clean(link)
-		return paths.Under(name, link) && !slices.ContainsFunc(w.Snapshot.Files, func(f workspace.File) bool { return paths.Under(f.Path, link) })
+		return paths.Under(name, link) && !slices.ContainsFunc(e.Snapshot.Files, func(f workspace.File) bool { return paths.Under(f.Path, link) })
 	})
 }
 

@@ -3,7 +3,7 @@
 // Sessions write tests and fixes side by side, each in a copy that has no link to
 // the user's tree. What they changed is taken from the copy, checked against the
 // rules, and then run here, one command at a time, in a scratch copy that holds
-// the snapshot and every fix accepted so far: the code that the patch will land on.
+// the snapshot and every fix accepted so far: the code that the patch will be applied to.
 package proof
 
 import (
@@ -23,7 +23,7 @@ import (
 	"github.com/bugbot/bugbot/state"
 )
 
-// A Env proves fixes on one snapshot. It is safe for concurrent use.
+// An Env proves fixes on one snapshot. It is safe for concurrent use.
 type Env struct {
 	Repo     *workspace.Repo
 	Snapshot *workspace.Snapshot
@@ -42,7 +42,7 @@ type Env struct {
 	drafts   []*workspace.Copy // idle
 }
 
-// A Refusal is why a try proved nothing.
+// A Refusal says why a try proved nothing.
 type Refusal struct {
 	Outcome state.Outcome
 	Reason  string
@@ -61,47 +61,47 @@ func blocked(format string, args ...any) *Refusal {
 // Open makes the scratch copy and runs the project's tests there, so that failures
 // that are already there are not blamed on a fix. It returns their names. If the
 // tests cannot run at all, the error is a [*scratch.SetupError].
-func (w *Env) Open(ctx context.Context) (failing []string, err error) {
-	if w.copy, err = scratch.Open(ctx, w.Repo, w.Snapshot, w.Settings); err != nil {
+func (e *Env) Open(ctx context.Context) (failing []string, err error) {
+	if e.copy, err = scratch.Open(ctx, e.Repo, e.Snapshot, e.Settings); err != nil {
 		return nil, err
 	}
-	for _, c := range w.Suite.Commands {
-		r, err := w.run(ctx, nil, c, false)
+	for _, c := range e.Suite.Commands {
+		r, err := e.run(ctx, nil, c, false)
 		if err != nil {
 			return nil, err
 		}
 		if r.Status == testrun.TimedOut || r.Status == testrun.Broken && len(named(r, testrun.Passed)) == 0 {
 			return nil, &scratch.SetupError{Reason: fmt.Sprintf("`%s` does not run in a copy of the code: %s", c, r.Reason)}
 		}
-		w.baseline, failing = append(w.baseline, r), append(failing, named(r, testrun.Failed)...)
+		e.baseline, failing = append(e.baseline, r), append(failing, named(r, testrun.Failed)...)
 	}
 	return failing, nil
 }
 
 // Close removes the copies.
-func (w *Env) Close() {
-	if w.copy != nil {
-		_ = w.copy.Close() // what is left is swept by a later run
+func (e *Env) Close() {
+	if e.copy != nil {
+		_ = e.copy.Close() // what is left is removed by a later run
 	}
-	for _, d := range w.drafts {
+	for _, d := range e.drafts {
 		_ = d.Close()
 	}
 }
 
 // Accepted returns all the fixes accepted so far, as one patch to the snapshot.
-func (w *Env) Accepted() patch.Patch {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.accepted
+func (e *Env) Accepted() patch.Patch {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.accepted
 }
 
 // Reader returns the files of the snapshot as a patch leaves them.
-func (w *Env) Reader(over patch.Patch) func(string) (patch.Content, error) {
+func (e *Env) Reader(over patch.Patch) func(string) (patch.Content, error) {
 	return func(path string) (patch.Content, error) {
 		if f, ok := over.Lookup(path); ok {
 			return f.New, nil
 		}
-		data, err := w.Snapshot.Bytes(path)
+		data, err := e.Snapshot.Bytes(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			return patch.Content{}, nil
 		}
@@ -110,14 +110,14 @@ func (w *Env) Reader(over patch.Patch) func(string) (patch.Content, error) {
 }
 
 // run runs a command on the snapshot with a patch, and with nothing left of earlier runs.
-func (w *Env) run(ctx context.Context, over patch.Patch, c testrun.Command, strict bool) (testrun.Result, error) {
-	if err := w.copy.Reset(ctx, w.Snapshot); err != nil {
+func (e *Env) run(ctx context.Context, over patch.Patch, c testrun.Command, strict bool) (testrun.Result, error) {
+	if err := e.copy.Reset(ctx, e.Snapshot); err != nil {
 		return testrun.Result{}, err
 	}
-	if err := over.Write(w.copy.Dir); err != nil {
+	if err := over.Write(e.copy.Dir); err != nil {
 		return testrun.Result{}, err
 	}
-	return testrun.Run(ctx, w.copy.Dir, c, testrun.Options{Timeout: w.Settings.TestTimeout, Env: w.copy.Env, Strict: strict})
+	return testrun.Run(ctx, e.copy.Dir, c, testrun.Options{Timeout: e.Settings.TestTimeout, Env: e.copy.Env, Strict: strict})
 }
 
 func named(r testrun.Result, status testrun.Status) (names []string) {

@@ -35,20 +35,20 @@ type try struct {
 	timeout       time.Duration
 }
 
-// A bench is a workshop on a project, with itself as the agent.
-type bench struct {
+// A fixture is an Env on a project, with itself as the agent.
+type fixture struct {
 	*Env
 	try
 	t *testing.T
 }
 
-func (*bench) Info() agent.Info               { return agent.Info{Name: "test", CanEdit: true} }
-func (*bench) Started(state.Session)          {}
-func (*bench) Active(state.Session, string)   {}
-func (*bench) Finished(state.Session, string) {}
-func (*bench) Notice(string)                  {}
+func (*fixture) Info() agent.Info               { return agent.Info{Name: "test", CanEdit: true} }
+func (*fixture) Started(state.Session)          {}
+func (*fixture) Active(state.Session, string)   {}
+func (*fixture) Finished(state.Session, string) {}
+func (*fixture) Notice(string)                  {}
 
-func (b *bench) Run(_ context.Context, s agent.Session) (agent.Reply, error) {
+func (b *fixture) Run(_ context.Context, s agent.Session) (agent.Reply, error) {
 	script, said := b.fixer, map[string]any{"outcome": "fixed"}
 	if s.Role == agent.Prove {
 		script, said = b.prover, map[string]any{"outcome": "written", "argv": strings.Fields(b.argv)}
@@ -73,8 +73,8 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// newBench makes a project from a txtar archive. The test fails if the project is not the same when it ends.
-func newBench(t *testing.T, archive string, c try) *bench {
+// newFixture makes a project from a txtar archive. The test fails if the project is not the same when it ends.
+func newFixture(t *testing.T, archive string, c try) *fixture {
 	t.Helper()
 	root, home := filepath.Join(t.TempDir(), "my project"), t.TempDir()
 	t.Setenv("XDG_CACHE_HOME", filepath.Join(home, "cache"))
@@ -91,7 +91,7 @@ func newBench(t *testing.T, archive string, c try) *bench {
 	transcripts, err := transcript.Open(root)
 	check(t, err)
 
-	b := &bench{Env: &Env{Repo: repo, Snapshot: snapshot, Paths: c.scope}, try: c, t: t}
+	b := &fixture{Env: &Env{Repo: repo, Snapshot: snapshot, Paths: c.scope}, try: c, t: t}
 	b.Settings.TestTimeout, b.Settings.Link = c.timeout, c.link
 	if c.suite != "" {
 		b.Suite.Commands = []testrun.Command{{Argv: strings.Fields(c.suite)}}
@@ -125,37 +125,37 @@ func listing(t *testing.T, root string) string {
 	return b.String()
 }
 
-// mend takes one finding through the workshop, and returns the fix if that is accepted.
-func (b *bench) mend() (landed patch.Fix, err error) {
+// fixOne takes one finding through the Env, and returns the fix if that is accepted.
+func (b *fixture) fixOne() (applied patch.Fix, err error) {
 	ctx, brief := b.t.Context(), prompt.Fix{Claim: agent.Finding{ID: "B1", File: "src/add.sh", Line: 1, Title: "add subtracts"}}
 	if b.copy == nil {
 		if _, err := b.Open(ctx); err != nil {
-			return landed, err
+			return applied, err
 		}
 	}
 	proof, err := b.Prove(ctx, brief)
 	if err != nil {
-		return landed, err
+		return applied, err
 	}
 	fix, _, err := b.Fix(ctx, brief, proof)
 	if err != nil {
-		return landed, err
+		return applied, err
 	}
 	err = b.Verify(ctx, proof, fix, func(fix patch.Fix, runs []state.ProofRun, accept func()) error {
 		if len(runs) != 3 || runs[0].Result+runs[1].Result+runs[2].Result != "FAILPASSFAIL" {
 			b.t.Errorf("accepted on %v", runs)
 		}
-		landed = fix
+		applied = fix
 		accept()
 		return nil
 	})
-	return landed, err
+	return applied, err
 }
 
 // expect mends, and checks that the reason for a refusal holds want, or with no want, that there is none.
-func (b *bench) expect(want string) patch.Fix {
+func (b *fixture) expect(want string) patch.Fix {
 	b.t.Helper()
-	fix, err := b.mend()
+	fix, err := b.fixOne()
 	refusal, refused := errors.AsType[*Refusal](err)
 	switch {
 	case want == "" && refused:

@@ -35,12 +35,12 @@ const (
 func write(file, text string) string { return "cat >" + file + " <<'END'\n" + text + "\nEND\n" }
 func proves(script string) string    { return write("tests/add.sh", script) }
 
-// shellBench fills in what a try leaves out with the work of good sessions.
-func shellBench(t *testing.T, c try) *bench {
+// shellFixture fills in what a try leaves out with the work of good sessions.
+func shellFixture(t *testing.T, c try) *fixture {
 	t.Helper()
 	c.prover, c.fixer = cmp.Or(c.prover, proves(addCheck)), cmp.Or(c.fixer, goodFix)
 	c.argv, c.suite = cmp.Or(c.argv, "sh tests/add.sh"), cmp.Or(c.suite, "sh all.sh")
-	return newBench(t, shellProject, c)
+	return newFixture(t, shellProject, c)
 }
 
 func TestBadWorkIsRefused(t *testing.T) {
@@ -95,7 +95,7 @@ func TestBadWorkIsRefused(t *testing.T) {
 			prepare: "mkdir data; echo >data/a.bin; echo '*.bin' >>.gitignore", link: []string{"data"}, fixer: goodFix + "mkdir -p data; echo >data/b.sh",
 		}},
 	} {
-		t.Run(c.name, func(t *testing.T) { shellBench(t, c.try).expect(c.want) })
+		t.Run(c.name, func(t *testing.T) { shellFixture(t, c.try).expect(c.want) })
 	}
 }
 
@@ -110,12 +110,12 @@ func TestGoodWorkIsProven(t *testing.T) {
 		"the proof sees no keys":        {prover: proves(`[ -z "$ANTHROPIC_API_KEY$GITHUB_TOKEN" ] || exit 2; ` + addCheck)},
 		"no run sees an earlier one":    {prover: proves("[ ! -e litter ] || exit 2; echo >litter; " + addCheck)},
 	} {
-		t.Run(name, func(t *testing.T) { shellBench(t, c).expect("") })
+		t.Run(name, func(t *testing.T) { shellFixture(t, c).expect("") })
 	}
 }
 
 func TestFixKeepsLineEndsMarkAndMode(t *testing.T) {
-	b := shellBench(t, try{
+	b := shellFixture(t, try{
 		prepare: `printf '\357\273\277a\r\nb\r\n' >src/table; chmod 750 src/table`,
 		prover:  proves("grep -q c src/table || { echo FAIL; exit 1; }; echo PASS"),
 		fixer:   `rm src/table; printf 'a\nc\n' >src/table`,
@@ -126,7 +126,7 @@ func TestFixKeepsLineEndsMarkAndMode(t *testing.T) {
 }
 
 func TestFixMayNotBreakAnEarlierProof(t *testing.T) {
-	b := shellBench(t, try{})
+	b := shellFixture(t, try{})
 	b.expect("")
 	b.prover, b.argv = write("tests/two.sh", "[ -e src/two ] || { echo FAIL; exit 1; }; echo PASS"), "sh tests/two.sh"
 	b.fixer = "echo >src/two; swap src/add.sh ' + ' ' - '"
@@ -142,11 +142,11 @@ func TestBrokenEnvironmentIsNoRefusal(t *testing.T) {
 		"link: absent does not exist":    {link: []string{"absent"}},
 		"set-up command `false` failed":  {},
 	} {
-		b := shellBench(t, c)
+		b := shellFixture(t, c)
 		if strings.HasPrefix(want, "set-up") {
 			b.Settings.Setup = []string{"false"}
 		}
-		_, err := b.mend()
+		_, err := b.fixOne()
 		if _, ok := errors.AsType[*scratch.SetupError](err); !ok || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

@@ -36,7 +36,7 @@ var (
 )
 
 // checkTest applies the rules for a prover's work.
-func (w *Env) checkTest(edits patch.Patch, said answer.Proof) *Refusal {
+func (e *Env) checkTest(edits patch.Patch, said answer.Proof) *Refusal {
 	for _, f := range edits {
 		switch {
 		case !filekind.IsTest(f.Path) && (f.Old.Exists || path.Ext(f.Path) == ".go" || !testName.MatchString(f.Path)):
@@ -54,7 +54,7 @@ func (w *Env) checkTest(edits patch.Patch, said answer.Proof) *Refusal {
 		return blocked("the prover wrote no test")
 	case !filepath.IsLocal(said.Dir):
 		return blocked("the test command's folder %q is outside the copy", said.Dir)
-	case slices.ContainsFunc(said.Argv, func(word string) bool { return strings.Contains(word+"/", w.Repo.Root+"/") }):
+	case slices.ContainsFunc(said.Argv, func(word string) bool { return strings.Contains(word+"/", e.Repo.Root+"/") }):
 		return blocked("the test command names your own tree, not the copy")
 	}
 	return nil
@@ -89,11 +89,11 @@ func disables(f patch.File) bool {
 }
 
 // checkFix applies the rules for a fixer's work. buggy is the file that the finding is in.
-func (w *Env) checkFix(edits patch.Patch, proof Proof, buggy string) *Refusal {
+func (e *Env) checkFix(edits patch.Patch, proof Proof, buggy string) *Refusal {
 	if len(edits) == 0 {
 		return blocked("the fixer changed nothing, or only files that git ignores")
 	}
-	commands := append(slices.Clone(w.Suite.Commands), testrun.Command{Argv: proof.Argv[:min(2, len(proof.Argv))], Dir: proof.Dir})
+	commands := append(slices.Clone(e.Suite.Commands), testrun.Command{Argv: proof.Argv[:min(2, len(proof.Argv))], Dir: proof.Dir})
 	for _, f := range edits {
 		switch {
 		case slices.Contains(proof.Files, f.Path):
@@ -104,7 +104,7 @@ func (w *Env) checkFix(edits patch.Patch, proof Proof, buggy string) *Refusal {
 			return blocked("the fixer changed the test command, by way of %s", f.Path)
 		case testParts(f.Path, f.Old) != testParts(f.Path, f.New):
 			return blocked("the fixer changed the tests or their settings in %s", f.Path)
-		case len(w.Paths) > 0 && !paths.Under(f.Path, w.Paths...):
+		case len(e.Paths) > 0 && !paths.Under(f.Path, e.Paths...):
 			return blocked("the fixer changed %s, which is outside the scope", f.Path)
 		}
 	}

@@ -26,7 +26,7 @@ func TestOld(t *testing.T) { t.Fatal("failing all along") }
 
 func TestGoProofs(t *testing.T) {
 	testenv.OwnFolders(t.TempDir(), t.Setenv)
-	b := newBench(t, goProject, try{suite: "go test -vet=off .", fixer: "swap calc.go ' - ' ' + '"})
+	b := newFixture(t, goProject, try{suite: "go test -vet=off .", fixer: "swap calc.go ' - ' ' + '"})
 	const sum = `if Add(1, 2) != 3 { t.Fatal("wrong sum") }`
 	for _, c := range [][3]string{
 		{"absent()", "TestAdd", "could not be built"},
@@ -63,7 +63,7 @@ func TestNodeProofsRunAgainstTheCopy(t *testing.T) {
 		program := strings.Fields(argv)[0]
 		t.Run(program, func(t *testing.T) {
 			testenv.Need(t, program)
-			newBench(t, nodeProject, try{
+			newFixture(t, nodeProject, try{
 				prepare: "ln -s ../packages/calc node_modules/calc", argv: argv + " add.test.js",
 				prover: write("add.test.js", head+body), fixer: "swap packages/calc/index.js ' - ' ' + '",
 			}).expect("")
@@ -111,7 +111,7 @@ func TestEditableInstallsAreProvenAgainstTheCopy(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			named := strings.NewReplacer("NAME", c.module).Replace
-			newBench(t, pythonProject, try{
+			newFixture(t, pythonProject, try{
 				prepare: named(venv + c.install + "\n.venv/bin/python -B -c 'import NAME'"), argv: "python -m unittest test_add",
 				prover: write("test_add.py", named(pythonTest)), fixer: "swap lib/calc/__init__.py ' - ' ' + '",
 			}).expect("")
@@ -121,7 +121,7 @@ func TestEditableInstallsAreProvenAgainstTheCopy(t *testing.T) {
 
 func TestPytestProof(t *testing.T) {
 	testenv.Need(t, "pytest")
-	b := newBench(t, pythonProject, try{argv: "pytest test_add.py", fixer: "swap lib/calc/__init__.py ' - ' ' + '"})
+	b := newFixture(t, pythonProject, try{argv: "pytest test_add.py", fixer: "swap lib/calc/__init__.py ' - ' ' + '"})
 	b.prover = write("test_add.py", strings.ReplaceAll(pythonTest, "NAME", "not_installed"))
 	b.expect("could not be built")
 	b.prover = write("test_add.py", strings.ReplaceAll(pythonTest, "NAME", "lib.calc"))
@@ -130,7 +130,7 @@ func TestPytestProof(t *testing.T) {
 
 func TestCargoProof(t *testing.T) {
 	testenv.Need(t, "cargo")
-	newBench(t, `
+	newFixture(t, `
 -- Cargo.toml --
 [package]
 name = "calc"

@@ -29,12 +29,12 @@ type Proof struct {
 }
 
 // Prove has a session write a regression test, and runs it. The error may be a [*Refusal], or one of the pool's.
-func (w *Env) Prove(ctx context.Context, brief prompt.Fix) (Proof, error) {
-	if len(w.Suite.Commands) > 0 {
-		brief.Suite = w.Suite.Lines(w.Repo.Root)
+func (e *Env) Prove(ctx context.Context, brief prompt.Fix) (Proof, error) {
+	if len(e.Suite.Commands) > 0 {
+		brief.Suite = e.Suite.Lines(e.Repo.Root)
 	}
 	var said answer.Proof
-	edits, err := w.edit(ctx, agent.Prove, brief, nil, w.Accepted(), func(a session.Answer) (summary string, err error) {
+	edits, err := e.edit(ctx, agent.Prove, brief, nil, e.Accepted(), func(a session.Answer) (summary string, err error) {
 		said, err = answer.ParseProof(a.Text)
 		said.Reason = text.Stored(said.Reason, a.Dir)
 		said.Dir = relative(cmp.Or(said.Dir, "."), a.Dir, ".")
@@ -51,11 +51,11 @@ func (w *Env) Prove(ctx context.Context, brief prompt.Fix) (Proof, error) {
 	case said.Outcome != "written":
 		return Proof{}, blocked("the prover gave up: %s", cmp.Or(said.Reason, "it gave no reason"))
 	}
-	if refusal := w.checkTest(edits, said); refusal != nil {
+	if refusal := e.checkTest(edits, said); refusal != nil {
 		return Proof{}, refusal
 	}
-	test := state.Regression{Argv: w.inProject(said), Dir: said.Dir, Files: edits.Paths()}
-	return w.Show(ctx, Proof{Regression: test, Patch: edits})
+	test := state.Regression{Argv: e.inProject(said), Dir: said.Dir, Files: edits.Paths()}
+	return e.Show(ctx, Proof{Regression: test, Patch: edits})
 }
 
 // relative rewrites the paths into a session's copy that a word holds, for a command run in dir.
@@ -68,14 +68,14 @@ func relative(word, copyDir, dir string) string {
 }
 
 // inProject returns a command with its program taken from the project's virtual environment, if that has it.
-func (w *Env) inProject(said answer.Proof) []string {
+func (e *Env) inProject(said answer.Proof) []string {
 	program := said.Argv[0]
 	if strings.ContainsAny(program, `/\`) {
 		return said.Argv
 	}
 	for dir, up := path.Clean(said.Dir), ""; ; dir, up = path.Dir(dir), up+"../" {
 		for _, venv := range []string{".venv", "venv"} {
-			if _, err := os.Stat(filepath.Join(w.Repo.Root, dir, venv, "bin", program)); err == nil {
+			if _, err := os.Stat(filepath.Join(e.Repo.Root, dir, venv, "bin", program)); err == nil {
 				return slices.Concat([]string{up + venv + "/bin/" + program}, said.Argv[1:])
 			}
 		}
@@ -85,20 +85,20 @@ func (w *Env) inProject(said answer.Proof) []string {
 	}
 }
 
-// Fix has a session change production code so that a proof passes. It returns the change and the session's words on it.
-func (w *Env) Fix(ctx context.Context, brief prompt.Fix, proof Proof) (fix patch.Fix, reason string, err error) {
-	accepted := w.Accepted()
-	if fix.Test, err = proof.Patch.Rebase(w.Reader(accepted)); err != nil {
+// Fix has a session change production code so that a proof passes. It returns the change and the session's summary of it.
+func (e *Env) Fix(ctx context.Context, brief prompt.Fix, proof Proof) (fix patch.Fix, reason string, err error) {
+	accepted := e.Accepted()
+	if fix.Test, err = proof.Patch.Rebase(e.Reader(accepted)); err != nil {
 		return fix, "", err
 	}
-	brief.Paths, brief.Test, brief.Command, brief.Output = w.Paths, fix.Test.Diff(), proof.Before.Command, proof.Before.Output
+	brief.Paths, brief.Test, brief.Command, brief.Output = e.Paths, fix.Test.Diff(), proof.Before.Command, proof.Before.Output
 	var said answer.Fix
 	test := &agent.Test{Argv: proof.Argv, Dir: proof.Dir, Files: proof.Files}
-	fix.Code, err = w.edit(ctx, agent.Fix, brief, test, accepted.Then(fix.Test), func(a session.Answer) (summary string, err error) {
+	fix.Code, err = e.edit(ctx, agent.Fix, brief, test, accepted.Then(fix.Test), func(a session.Answer) (summary string, err error) {
 		said, err = answer.ParseFix(a.Text)
 		said.Reason = text.Stored(said.Reason, a.Dir)
 		if said.Outcome == "fixed" {
-			return "written", err // whether it is fixed is not for the session to say
+			return "written", err // the test decides whether it is fixed, not the session
 		}
 		return said.Outcome, err
 	})
@@ -109,7 +109,7 @@ func (w *Env) Fix(ctx context.Context, brief prompt.Fix, proof Proof) (fix patch
 	case said.Outcome != "fixed":
 		refusal = blocked("the fixer gave up: %s", cmp.Or(said.Reason, "it gave no reason"))
 	case refusal == nil:
-		refusal = w.checkFix(fix.Code, proof, brief.Claim.File)
+		refusal = e.checkFix(fix.Code, proof, brief.Claim.File)
 	}
 	if refusal != nil {
 		refusal.SoundProof = true
@@ -118,52 +118,52 @@ func (w *Env) Fix(ctx context.Context, brief prompt.Fix, proof Proof) (fix patch
 	return fix, said.Reason, nil
 }
 
-// edit holds a session in a copy of the snapshot with a patch, and returns what the session changed there.
-func (w *Env) edit(ctx context.Context, role agent.Role, brief prompt.Fix, test *agent.Test, over patch.Patch, read func(session.Answer) (string, error)) (patch.Patch, error) {
-	draft, err := w.borrow(ctx)
+// edit runs a session in a copy of the snapshot with a patch, and returns what the session changed there.
+func (e *Env) edit(ctx context.Context, role agent.Role, brief prompt.Fix, test *agent.Test, over patch.Patch, read func(session.Answer) (string, error)) (patch.Patch, error) {
+	draft, err := e.borrow(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer w.giveBack(draft)
+	defer e.giveBack(draft)
 	task := agent.Task{Findings: []agent.Finding{brief.Claim}, Test: test}
 	for _, f := range brief.Files {
 		task.Files = append(task.Files, f.Path)
 	}
 	var edits patch.Patch
 	var refused error
-	err = w.Pool.Do(ctx, session.Job{
+	err = e.Pool.Do(ctx, session.Job{
 		Role: role, Subject: fmt.Sprintf("%s:%d", brief.Claim.File, brief.Claim.Line), Rank: ranks[role],
-		Snapshot: w.Snapshot, Copy: draft, Prepare: over.Write,
+		Snapshot: e.Snapshot, Copy: draft, Prepare: over.Write,
 		Ask: func() (agent.Task, string, error) {
 			text, err := brief.Text(role)
 			return task, text, err
 		},
 		Read: func(a session.Answer) (session.Reading, error) {
 			summary, err := read(a)
-			edits, refused = w.collect(role, draft, over)
+			edits, refused = e.collect(role, draft, over)
 			return session.Reading{Summary: func() string { return summary }, Edits: edits}, err
 		},
 	})
 	return edits, cmp.Or(err, refused)
 }
 
-// ranks finishes the fixes that are under way before more are begun.
+// ranks orders sessions so that fixes under way finish before more begin.
 var ranks = map[agent.Role]int{agent.Fix: -1, agent.Prove: 0}
 
-func (w *Env) borrow(ctx context.Context) (*workspace.Copy, error) {
-	w.mu.Lock()
-	if n := len(w.drafts); n > 0 {
-		defer w.mu.Unlock()
-		draft := w.drafts[n-1]
-		w.drafts = w.drafts[:n-1]
+func (e *Env) borrow(ctx context.Context) (*workspace.Copy, error) {
+	e.mu.Lock()
+	if n := len(e.drafts); n > 0 {
+		defer e.mu.Unlock()
+		draft := e.drafts[n-1]
+		e.drafts = e.drafts[:n-1]
 		return draft, nil
 	}
-	w.mu.Unlock()
-	return w.Repo.Draft(ctx, w.Snapshot)
+	e.mu.Unlock()
+	return e.Repo.Draft(ctx, e.Snapshot)
 }
 
-func (w *Env) giveBack(draft *workspace.Copy) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.drafts = append(w.drafts, draft)
+func (e *Env) giveBack(draft *workspace.Copy) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.drafts = append(e.drafts, draft)
 }

@@ -25,15 +25,15 @@ const (
 
 // Show runs a test on the code without any fix, and returns it as a proof if it fails.
 // The error may be a [*Refusal], or a [*patch.ConflictError] if an accepted fix has taken the test's place.
-func (w *Env) Show(ctx context.Context, p Proof) (Proof, error) {
-	w.running.Lock()
-	defer w.running.Unlock()
-	accepted := w.Accepted()
+func (e *Env) Show(ctx context.Context, p Proof) (Proof, error) {
+	e.running.Lock()
+	defer e.running.Unlock()
+	accepted := e.Accepted()
 	var err error
-	if p.Patch, err = p.Patch.Rebase(w.Reader(accepted)); err != nil {
+	if p.Patch, err = p.Patch.Rebase(e.Reader(accepted)); err != nil {
 		return p, err
 	}
-	p.Before, p.Names, err = w.mustFail(ctx, "before", accepted.Then(p.Patch), p.Regression)
+	p.Before, p.Names, err = e.mustFail(ctx, "before", accepted.Then(p.Patch), p.Regression)
 	switch runs := []state.ProofRun{p.Before}; {
 	case err != nil || p.Before.Result == fail:
 		return p, err
@@ -44,17 +44,17 @@ func (w *Env) Show(ctx context.Context, p Proof) (Proof, error) {
 	}
 }
 
-// Verify checks a fix on the code with all fixes accepted so far. If it holds, land is
-// called with it before any other is checked, and calls accept if later fixes are to build on it.
-func (w *Env) Verify(ctx context.Context, p Proof, fix patch.Fix, land func(fix patch.Fix, runs []state.ProofRun, accept func()) error) error {
-	w.running.Lock()
-	defer w.running.Unlock()
-	accepted := w.Accepted()
+// Verify checks a fix on the code with all fixes accepted so far. If it passes, Verify calls apply
+// before it checks any other fix. apply calls accept if later fixes are to build on this one.
+func (e *Env) Verify(ctx context.Context, p Proof, fix patch.Fix, apply func(fix patch.Fix, runs []state.ProofRun, accept func()) error) error {
+	e.running.Lock()
+	defer e.running.Unlock()
+	accepted := e.Accepted()
 	var err error
-	if fix.Test, err = fix.Test.Rebase(w.Reader(accepted)); err != nil {
+	if fix.Test, err = fix.Test.Rebase(e.Reader(accepted)); err != nil {
 		return err
 	}
-	if fix.Code, err = fix.Code.Rebase(w.Reader(accepted)); err != nil {
+	if fix.Code, err = fix.Code.Rebase(e.Reader(accepted)); err != nil {
 		return err
 	}
 	without := accepted.Then(fix.Test)
@@ -65,11 +65,11 @@ func (w *Env) Verify(ctx context.Context, p Proof, fix patch.Fix, land func(fix 
 	}
 
 	for n := range passesInRow {
-		r, err := w.run(ctx, with, command(p.Regression), true)
+		r, err := e.run(ctx, with, command(p.Regression), true)
 		if err != nil {
 			return err
 		}
-		runs[1] = record("after", p.Regression, r, w.passes(r, p.Regression))
+		runs[1] = record("after", p.Regression, r, e.passes(r, p.Regression))
 		switch {
 		case runs[1].Result == pass:
 		case runs[1].Result != fail:
@@ -81,9 +81,9 @@ func (w *Env) Verify(ctx context.Context, p Proof, fix patch.Fix, land func(fix 
 		}
 	}
 
-	results, broke, err := w.runSuite(ctx, with)
+	results, broke, err := e.runSuite(ctx, with)
 	if err == nil && broke == nil {
-		broke, err = w.runProven(ctx, with, results)
+		broke, err = e.runProven(ctx, with, results)
 	}
 	if err != nil {
 		return err
@@ -95,7 +95,7 @@ func (w *Env) Verify(ctx context.Context, p Proof, fix patch.Fix, land func(fix 
 		return refusal
 	}
 
-	again, _, err := w.mustFail(ctx, "without", without, p.Regression)
+	again, _, err := e.mustFail(ctx, "without", without, p.Regression)
 	if err != nil {
 		return err
 	}
@@ -105,10 +105,10 @@ func (w *Env) Verify(ctx context.Context, p Proof, fix patch.Fix, land func(fix 
 		refusal.Passes = again.Result == pass
 		return refusal
 	}
-	return land(fix, runs, func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.accepted, w.baseline, w.proven = with, results, append(w.proven, p.Regression)
+	return apply(fix, runs, func() {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.accepted, e.baseline, e.proven = with, results, append(e.proven, p.Regression)
 	})
 }
 
@@ -122,19 +122,19 @@ func record(step string, t state.Regression, r testrun.Result, result string) st
 }
 
 // mustFail runs a test until it does anything but pass, a few times at most. It returns the names that failed.
-func (w *Env) mustFail(ctx context.Context, step string, over patch.Patch, t state.Regression) (run state.ProofRun, names []string, err error) {
+func (e *Env) mustFail(ctx context.Context, step string, over patch.Patch, t state.Regression) (run state.ProofRun, names []string, err error) {
 	for range failTries {
-		r, err := w.run(ctx, over, command(t), true)
+		r, err := e.run(ctx, over, command(t), true)
 		if err != nil {
 			return run, nil, err
 		}
-		names = w.own(r, t, testrun.Failed)
+		names = e.own(r, t, testrun.Failed)
 		switch {
 		case r.Status == testrun.Failed && (r.Runner == "" || len(names) > 0):
 			return record(step, t, r, fail), names, nil
 		case r.Status != testrun.Failed && r.Status != testrun.Passed:
 			return record(step, t, r, trouble(r)), nil, nil
-		case r.Runner != "" && len(w.own(r, t, testrun.Passed)) == 0:
+		case r.Runner != "" && len(e.own(r, t, testrun.Passed)) == 0:
 			return record(step, t, r, "its command does not run the new test"), nil, nil
 		}
 		run = record(step, t, r, pass)
@@ -143,13 +143,13 @@ func (w *Env) mustFail(ctx context.Context, step string, over patch.Patch, t sta
 }
 
 // own returns the tests of a run that have a status and belong to the regression test.
-func (w *Env) own(r testrun.Result, t state.Regression, status testrun.Status) (names []string) {
+func (e *Env) own(r testrun.Result, t state.Regression, status testrun.Status) (names []string) {
 	for _, test := range r.Tests {
 		switch {
 		case test.Status != status:
 		case len(t.Names) > 0 && !slices.Contains(t.Names, test.Name):
-		case len(t.Names) == 0 && test.File != "" && (!slices.Contains(t.Files, test.File) || w.was(test.Name) == testrun.Failed):
-		case len(t.Names) == 0 && test.File == "" && w.was(test.Name) != "":
+		case len(t.Names) == 0 && test.File != "" && (!slices.Contains(t.Files, test.File) || e.was(test.Name) == testrun.Failed):
+		case len(t.Names) == 0 && test.File == "" && e.was(test.Name) != "":
 		default:
 			names = append(names, test.Name)
 		}
@@ -158,8 +158,8 @@ func (w *Env) own(r testrun.Result, t state.Regression, status testrun.Status) (
 }
 
 // was returns the status that a test has without the new test and its fix, or "" if it is not known.
-func (w *Env) was(name string) testrun.Status {
-	for _, r := range w.baseline {
+func (e *Env) was(name string) testrun.Status {
+	for _, r := range e.baseline {
 		if i, ok := slices.BinarySearchFunc(r.Tests, name, func(t testrun.Test, name string) int { return cmp.Compare(t.Name, name) }); ok {
 			return r.Tests[i].Status
 		}
@@ -168,14 +168,14 @@ func (w *Env) was(name string) testrun.Status {
 }
 
 // passes returns PASS if every test that proved the bug was reported as passed, and nothing newly failed beside them.
-func (w *Env) passes(r testrun.Result, t state.Regression) string {
+func (e *Env) passes(r testrun.Result, t state.Regression) string {
 	switch {
 	case r.Status != testrun.Passed && r.Status != testrun.Failed:
 		return trouble(r)
 	case r.Runner == "" && r.Status == testrun.Failed,
-		slices.ContainsFunc(named(r, testrun.Failed), func(name string) bool { return slices.Contains(t.Names, name) || w.was(name) != testrun.Failed }):
+		slices.ContainsFunc(named(r, testrun.Failed), func(name string) bool { return slices.Contains(t.Names, name) || e.was(name) != testrun.Failed }):
 		return fail
-	case len(t.Names) > 0 && len(w.own(r, t, testrun.Passed)) < len(t.Names):
+	case len(t.Names) > 0 && len(e.own(r, t, testrun.Passed)) < len(t.Names):
 		return "it was skipped, or did not run"
 	}
 	return pass
@@ -188,15 +188,15 @@ func trouble(r testrun.Result) string {
 }
 
 // runSuite runs the project's tests with a patch. If one is worse off than before, twice running, it returns that run.
-func (w *Env) runSuite(ctx context.Context, with patch.Patch) (results []testrun.Result, broke *state.ProofRun, err error) {
-	for i, c := range w.Suite.Commands {
+func (e *Env) runSuite(ctx context.Context, with patch.Patch) (results []testrun.Result, broke *state.ProofRun, err error) {
+	for i, c := range e.Suite.Commands {
 		var r testrun.Result
 		var worse string
 		for range 2 {
-			if r, err = w.run(ctx, with, c, false); err != nil {
+			if r, err = e.run(ctx, with, c, false); err != nil {
 				return nil, nil, err
 			}
-			worse = regressed(w.baseline[i], r)
+			worse = regressed(e.baseline[i], r)
 			if worse == "" {
 				break
 			}
@@ -211,16 +211,16 @@ func (w *Env) runSuite(ctx context.Context, with patch.Patch) (results []testrun
 }
 
 // runProven runs the tests of the accepted fixes, but for those that the suite has just passed by name. It returns the first that does not pass.
-func (w *Env) runProven(ctx context.Context, with patch.Patch, suite []testrun.Result) (*state.ProofRun, error) {
-	for _, t := range w.proven {
-		if len(t.Names) > 0 && slices.ContainsFunc(suite, func(r testrun.Result) bool { return len(w.own(r, t, testrun.Passed)) == len(t.Names) }) {
+func (e *Env) runProven(ctx context.Context, with patch.Patch, suite []testrun.Result) (*state.ProofRun, error) {
+	for _, t := range e.proven {
+		if len(t.Names) > 0 && slices.ContainsFunc(suite, func(r testrun.Result) bool { return len(e.own(r, t, testrun.Passed)) == len(t.Names) }) {
 			continue
 		}
-		r, err := w.run(ctx, with, command(t), true)
+		r, err := e.run(ctx, with, command(t), true)
 		if err != nil {
 			return nil, err
 		}
-		if w.passes(r, t) != pass {
+		if e.passes(r, t) != pass {
 			run := record("after", t, r, text.List(t.Files, 3)+", the test of an earlier fix, no longer passes")
 			return &run, nil
 		}
@@ -254,7 +254,7 @@ func regressed(before, now testrun.Result) string {
 		return "more of them fail than before"
 	}
 	lost := slices.DeleteFunc(named(before, testrun.Passed), func(name string) bool {
-		// A subtest's name may be made at run time, so its parent speaks for it.
+		// A subtest's name may be made at run time, so only its parent is compared.
 		parent := name[:max(0, strings.LastIndexByte(name, '/'))]
 		return is[name] == testrun.Passed || is[name] == "" && was[parent] != ""
 	})

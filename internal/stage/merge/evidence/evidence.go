@@ -31,7 +31,7 @@ func New(paths []string, read func(path string) ([]string, error)) *Checker {
 
 func baseKey(p string) string { return strings.ToLower(path.Base(p)) }
 
-// A Placement says where a report belongs and how well its evidence held.
+// A Placement says where a report belongs and how good its evidence is.
 type Placement struct {
 	File  string       // "" when the report fits no file
 	Range source.Range // the cited lines, or the nearest copy of a snippet that stands outside them

@@ -91,7 +91,7 @@ type fit struct {
 	gap    int     // ranks the findings that tie
 }
 
-// compare holds p against each report of f, and not just the likest, so that a
+// compare compares p with each report of f, and not just the most similar, so that a
 // report which resembles two bugs cannot join them together.
 func compare(p *profile, f *finding) fit {
 	var (

@@ -1,6 +1,6 @@
 // Package match decides which reports describe the same bug.
 //
-// Place proposes and wording decides: the farther apart two reports are, the more
+// Reports are matched by place and by wording: the farther apart two reports are, the more
 // of their words they must share. A wrong merge hides a bug while a duplicate
 // costs only a glance, so a pair that falls just short is kept apart and named as
 // a doubt. docs/matching.md has the rules and how well they do.

@@ -105,14 +105,14 @@ func Names(r state.Regression) []string {
 	return []string{proc.Join(r.Argv)}
 }
 
-// stored returns the latest result that speaks for this tree, these commands and these regression tests.
+// stored returns the latest result that is valid for this tree, these commands and these regression tests.
 func (s Suite) stored(st *state.State, required []state.Regression) *state.TestRun {
 	for _, r := range slices.Backward(st.Tests) {
 		if r.Tree != s.tree || r.Key != s.Key {
 			continue
 		}
 		if r.Status == state.TestsFailed && r.Narrowed != "" && s.Changed == nil {
-			return r // a test that fails in a part fails in the whole
+			return r // a failure in a partial run also counts for the full suite
 		}
 		if r.Narrowed != "" && (s.Changed == nil || r.Narrowed != sum(s.Changed)) {
 			continue

@@ -25,7 +25,7 @@ linters:
           allow: [$gostd]
         angles:
           files: ["**/angles/*.go", "!$test"]
-          allow: [$gostd, github.com/bugbot/bugbot/triggers]
+          allow: [$gostd, github.com/bugbot/bugbot/triggers, github.com/bugbot/bugbot/internal/base/fault]
         base:
           files: ["**/internal/base/**", "!$test"]
           deny:

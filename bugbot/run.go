@@ -99,7 +99,7 @@ func (r *run) thenCatchUp(ctx context.Context, ended error) error {
 		return err
 	}
 	if changed := after.Tree.Differences(before.Snapshot); len(changed) > 0 {
-		r.reporter.notef("changed during the run: %s", text.List(changed, 3))
+		r.notef("changed during the run: %s", text.List(changed, 3))
 	}
 	return ended
 }
@@ -107,7 +107,7 @@ func (r *run) thenCatchUp(ctx context.Context, ended error) error {
 // fixBlockers fixes what stands in the way of ALL_CLEAN, and reports whether that changed the code.
 func (r *run) fixBlockers(ctx context.Context) (changed bool, err error) {
 	if r.cannotFix() != "" || r.pool.Stopped() != nil {
-		return false, nil
+		return false, nil //nolint:nilerr // the pool keeps its stop for the end of the run
 	}
 	var ids []string
 	if err := r.store.View(func(s *state.State) { ids = blockers(r.current(), s) }); err != nil || len(ids) == 0 {

@@ -12,10 +12,10 @@ import (
 	"github.com/bugbot/bugbot/internal/agent/session"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/repo/patch"
-	"github.com/bugbot/bugbot/internal/repo/scratch"
 	"github.com/bugbot/bugbot/internal/stage"
 	"github.com/bugbot/bugbot/internal/stage/fix/proof"
 	"github.com/bugbot/bugbot/internal/stage/scope"
+	"github.com/bugbot/bugbot/internal/stage/scope/scratch"
 	"github.com/bugbot/bugbot/state"
 )
 

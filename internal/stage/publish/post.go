@@ -18,7 +18,7 @@ import (
 	"github.com/bugbot/bugbot/internal/base/redact"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/base/userdirs"
-	"github.com/bugbot/bugbot/internal/repo/scratch"
+	"github.com/bugbot/bugbot/internal/stage/scope/scratch"
 	"github.com/bugbot/bugbot/internal/tools/proc"
 	"github.com/bugbot/bugbot/state"
 )

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/bugbot/bugbot/internal/agent/session"
-	"github.com/bugbot/bugbot/internal/repo/scratch"
+	"github.com/bugbot/bugbot/internal/stage/scope/scratch"
 	"github.com/bugbot/bugbot/state"
 )
 

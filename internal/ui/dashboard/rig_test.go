@@ -89,7 +89,7 @@ func finding(n int, priority state.Priority, title string) *state.Finding {
 }
 
 func changed(f *state.Finding) bugbot.Event {
-	return bugbot.Event{Kind: bugbot.FindingChanged, Change: bugbot.New, Finding: f}
+	return bugbot.Event{Kind: bugbot.FindingChanged, Change: bugbot.ChangeNew, Finding: f}
 }
 
 // midRun returns the events of a run that is halfway, with x wherever text comes from outside.

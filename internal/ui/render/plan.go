@@ -77,7 +77,7 @@ func sessions(plan *bugbot.Plan) string {
 	var parts []string
 	if plan.FindSessions > 0 {
 		parts = append(parts, text.Number(plan.FindSessions)+" to find")
-		if plan.Recipe == bugbot.Deep {
+		if plan.Recipe == bugbot.RecipeDeep {
 			parts[0] = "at least " + parts[0]
 		}
 		if len(plan.Batches) > 0 {
@@ -89,9 +89,9 @@ func sessions(plan *bugbot.Plan) string {
 	}
 	switch n := text.Number(plan.JudgeSessions); {
 	case plan.JudgeSessions == 0:
-	case plan.Recipe == bugbot.Lite, plan.Recipe == bugbot.Deep:
+	case plan.Recipe == bugbot.RecipeLite, plan.Recipe == bugbot.RecipeDeep:
 		parts = append(parts, "up to "+n+" to vote and sum up (more for S3 findings past the budget)")
-	case plan.Recipe == bugbot.Collab:
+	case plan.Recipe == bugbot.RecipeCollab:
 		parts = append(parts, "up to "+n+" to plan the fixes and check the plan")
 	default:
 		parts = append(parts, "about "+n+" to judge")

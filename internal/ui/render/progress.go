@@ -81,11 +81,11 @@ func FindingChange(e bugbot.Event) []Span {
 	switch {
 	case !f.Live():
 		what = string(f.Status)
-	case e.Change == bugbot.Judged && f.Confirmed:
+	case e.Change == bugbot.ChangeJudged && f.Confirmed:
 		what = "confirmed"
-	case e.Change == bugbot.Judged:
+	case e.Change == bugbot.ChangeJudged:
 		what = "unsure"
-	case e.Change == bugbot.Promoted:
+	case e.Change == bugbot.ChangePromoted:
 		what = "up to " + string(f.Severity) + " " + string(f.Confidence)
 	}
 	return []Span{Plain.Pad("    "+what, 16), PriorityStyle(f).Pad(string(f.Priority), 9), Plain.Of(f.Key() + "  " + f.Title)}

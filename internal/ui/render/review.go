@@ -32,7 +32,7 @@ func (p *Printer) review(r *bugbot.Result) {
 		switch f := r.State.Lookup(id); {
 		case !f.Live():
 			closed = append(closed, f)
-		case slices.Contains(report.Unjudged, id) && report.Recipe != bugbot.Collab && !f.Confirmed:
+		case slices.Contains(report.Unjudged, id) && report.Recipe != bugbot.RecipeCollab && !f.Confirmed:
 			unjudged = append(unjudged, f)
 		default:
 			standing = append(standing, f)
@@ -40,7 +40,7 @@ func (p *Printer) review(r *bugbot.Result) {
 	}
 	p.standing(standing, report.Recipe)
 	p.list("Unjudged: no verdict was given, so these may be real", unjudged)
-	if report.Recipe != bugbot.Referee {
+	if report.Recipe != bugbot.RecipeReferee {
 		p.list("Refuted or closed", closed)
 	} else {
 		p.fold(closed)
@@ -53,7 +53,7 @@ func (p *Printer) review(r *bugbot.Result) {
 	if report.Critique != "" {
 		p.Line(Bold.Of("Critic: " + report.Critique))
 		reason := cmp.Or(report.Reason, "It gave no reason.")
-		if report.Critique == bugbot.NoVerdict {
+		if report.Critique == bugbot.CritiqueNone {
 			reason = "No critic has approved a plan."
 		}
 		p.Hang(Plain.Of("  "), Plain.Of(reason))
@@ -93,9 +93,9 @@ func reviewCounts(r *bugbot.ReviewReport) string {
 		}
 	}
 	switch r.Recipe {
-	case bugbot.Collab:
+	case bugbot.RecipeCollab:
 		return fmt.Sprintf("%s, %d unjudged, %s", text.Count(len(r.Findings), "finding"), len(r.Unjudged), sessions)
-	case bugbot.Referee:
+	case bugbot.RecipeReferee:
 		return fmt.Sprintf("%d reported, %d confirmed, %d dismissed%s, %s", c.Reports, c.Confirmed, c.Refuted, others, sessions)
 	}
 	return fmt.Sprintf("%d voted, %d confirmed, %d refuted%s, %s, %d over budget, %s",
@@ -119,7 +119,7 @@ func (p *Printer) fold(findings []*state.Finding) {
 // standing writes the open findings under headings: by severity for the referee recipe, and otherwise by priority.
 func (p *Printer) standing(findings []*state.Finding, recipe bugbot.Recipe) {
 	heading := func(f *state.Finding) string { return string(f.Priority) }
-	if recipe == bugbot.Referee {
+	if recipe == bugbot.RecipeReferee {
 		heading = func(f *state.Finding) string { return string(f.Severity) }
 		slices.SortStableFunc(findings, func(a, b *state.Finding) int { return cmp.Compare(b.Severity, a.Severity) })
 	}

@@ -172,7 +172,7 @@ func TestSARIFMeetsTheRulesOfCodeScanning(t *testing.T) {
 	}
 
 	const identity = `results.0.[ruleId,partialFingerprints.primaryLocationLineHash]`
-	r.findings[0].Line, r.findings[0].Title, r.findings[0].Priority, r.state.Gates.Scope = 40, "Other words", state.Low, "everything"
+	r.findings[0].Line, r.findings[0].Title, r.findings[0].Priority, r.state.Gates.ScopeKind = 40, "Other words", state.Low, state.ScopeEverything
 	moved := gjson.Get(write(t, "sarif", r), "runs.0")
 	if got := moved.Get(identity).Raw; got != run.Get(identity).Raw || got != `["bugbot/b000001","b000001:1"]` {
 		t.Errorf("a moved finding is known as %s", got)

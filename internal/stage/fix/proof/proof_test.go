@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/internal/repo/patch"
-	"github.com/bugbot/bugbot/internal/repo/scratch"
+	"github.com/bugbot/bugbot/internal/stage/scope/scratch"
 )
 
 const shellProject = `

@@ -40,7 +40,7 @@ func anglesCommand() *cli.Command {
 		Name: "angles", ArgsUsage: "[NAME]", Usage: "list the attack angles, or print the brief of one",
 		Description: "Examples:\n  bugbot angles\n  bugbot angles races",
 		Flags:       fileFlags(),
-		Action:      listAngles,
+		Action:      with(options, listAngles),
 	}
 }
 
@@ -53,14 +53,8 @@ type angleJSON struct {
 	Prompt   string             `json:"prompt"`
 }
 
-func listAngles(c *cli.Context) error {
-	o, err := options(c)
-	if err != nil {
-		return err
-	}
-	if o.Angles, err = arguments(c, 0, 1); err != nil {
-		return err
-	}
+func listAngles(c *cli.Context, o bugbot.Options) error {
+	o.Angles = c.Args().Slice()
 	list, err := bugbot.Angles(c.Context, o)
 	switch {
 	case err != nil:

@@ -92,11 +92,19 @@ func arrange(commands []*cli.Command, args []string) ([]string, error) {
 		return append(path, "--help"), nil
 	case command == nil:
 		return nil, fault.Causef("%s needs a command, such as `run`", flags[0]).Remedyf("See `bugbot --help`.")
+	case command.ArgsUsage != "" && !fits(command.ArgsUsage, len(rest)):
+		name := strings.Join(path, " ")
+		return nil, fault.Causef("usage: bugbot %s %s", name, command.ArgsUsage).Remedyf("See `bugbot %s --help`.", name)
 	case len(rest) > 0 && command.ArgsUsage == "":
 		return nil, fault.Causef("`bugbot %s` takes no argument, but got %q", strings.Join(path, " "), rest[0]).
 			Remedyf("See `bugbot %s --help`.", strings.Join(path, " "))
 	}
 	return slices.Concat(path, flags, []string{"--"}, rest), nil
+}
+
+// fits reports whether a usage such as "ID", "ID..." or "[PATH...]" allows so many arguments.
+func fits(usage string, count int) bool {
+	return count == 1 || count == 0 && usage[0] == '[' || count > 1 && strings.Contains(usage, "...")
 }
 
 // unknownFlag returns the error for the first of the flags that a command lacks, or nil.
@@ -146,12 +154,4 @@ func unknown(kind, word string, path, known []string) error {
 		hint = fmt.Sprintf("The nearest is %s. ", nearest)
 	}
 	return fault.Causef("`%s` has no %s %q", name, kind, word).Remedyf("%sSee `%s --help`.", hint, name)
-}
-
-// arguments returns a command's arguments, if there are as many as its usage names.
-func arguments(c *cli.Context, least, most int) ([]string, error) {
-	if n := c.NArg(); n < least || most >= 0 && n > most {
-		return nil, fault.Causef("usage: %s %s", c.Command.HelpName, c.Command.ArgsUsage).Remedyf("See `%s --help`.", c.Command.HelpName)
-	}
-	return c.Args().Slice(), nil
 }

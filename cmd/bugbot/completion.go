@@ -122,13 +122,9 @@ func completionCommand() *cli.Command {
 }
 
 func printCompletion(c *cli.Context) error {
-	args, err := arguments(c, 1, 1)
-	if err != nil {
-		return err
-	}
-	script, ok := completions[strings.ToLower(args[0])]
+	script, ok := completions[strings.ToLower(c.Args().First())]
 	if !ok {
-		return fault.Causef("there is no completion for %q", args[0]).Remedyf("Use bash, zsh or fish.")
+		return fault.Causef("there is no completion for %q", c.Args().First()).Remedyf("Use bash, zsh or fish.")
 	}
 	all := commands()
 	data := struct {

@@ -64,15 +64,11 @@ Examples:
   bugbot fix b3f9a21 store/items.go:33
   bugbot fix b3f9a21 --patch-only > fix.patch`,
 		Flags: flags(fixFlags(), []cli.Flag{maxFixesFlag()}, agentFlags(), fileFlags()),
-		Action: func(c *cli.Context) error {
-			o, err := agentOptions(c)
-			if err != nil {
-				return err
-			}
+		Action: with(agentOptions, func(c *cli.Context, o bugbot.Options) (err error) {
 			return runAndRender(c, o, func(ctx context.Context, o bugbot.Options) (*bugbot.Result, error) {
 				return bugbot.Fix(ctx, o, c.Args().Slice()...)
 			})
-		},
+		}),
 	}
 }
 
@@ -87,11 +83,7 @@ Examples:
   bugbot hunt
   bugbot hunt --rounds 5 internal/store`,
 		Flags: flags([]cli.Flag{valueFlag(forFixing, "rounds", "run `N` rounds, from 1 to 25 (default: 1)")}, fixFlags(), agentFlags(), fileFlags()),
-		Action: func(c *cli.Context) error {
-			o, err := agentOptions(c)
-			if err != nil {
-				return err
-			}
+		Action: with(agentOptions, func(c *cli.Context, o bugbot.Options) (err error) {
 			rounds := 1
 			err = parse(c, "rounds", "a number from 1 to 25", &rounds, func(s string) (int, bool) {
 				n, err := strconv.Atoi(s)
@@ -100,11 +92,10 @@ Examples:
 			if err != nil {
 				return err
 			}
-			o.Scope.Paths = c.Args().Slice()
 			return runAndRender(c, o, func(ctx context.Context, o bugbot.Options) (*bugbot.Result, error) {
 				return bugbot.Hunt(ctx, o, rounds)
 			})
-		},
+		}),
 	}
 }
 
@@ -114,16 +105,8 @@ func undoCommand() *cli.Command {
 		Usage:       "take a fix and its test back out of the tree",
 		Description: "It refuses if you have edited those lines since.\n\nExample:\n  bugbot undo b3f9a21",
 		Flags:       fileFlags(),
-		Action: func(c *cli.Context) error {
-			args, err := arguments(c, 1, 1)
-			if err != nil {
-				return err
-			}
-			o, err := options(c)
-			if err != nil {
-				return err
-			}
-			f, paths, err := bugbot.Undo(c.Context, o, args[0])
+		Action: with(options, func(c *cli.Context, o bugbot.Options) (err error) {
+			f, paths, err := bugbot.Undo(c.Context, o, c.Args().First())
 			if err != nil {
 				return err
 			}
@@ -132,7 +115,7 @@ func undoCommand() *cli.Command {
 			}
 			stdout(c).Line(render.Plain.Of("Took the fix of " + f.ID + " back out of " + strings.Join(paths, " and ") + ". The finding is " + string(f.Status) + "."))
 			return nil
-		},
+		}),
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/bugbot/bugbot/internal/ui/filter"
 )
 
 // The headings under which help lists flags.
@@ -113,4 +115,16 @@ func reasonFlag() cli.Flag { return valueFlag("", "reason", "say why in `TEXT`")
 // only returns the flags with these names.
 func only(all []cli.Flag, names ...string) []cli.Flag {
 	return slices.DeleteFunc(all, func(f cli.Flag) bool { return !slices.Contains(names, f.Names()[0]) })
+}
+
+func filterFlags() []cli.Flag {
+	const category = "Which findings"
+	return []cli.Flag{
+		listFlag(category, "status", "those with `STATUS`, such as refuted, or \"all\" (default: open)"),
+		valueFlag(category, "min-priority", "those at `PRIORITY` or above, such as high"),
+	}
+}
+
+func findingFilter(c *cli.Context) (filter.Filter, error) {
+	return filter.Parse(commaList(c, "status"), c.String("min-priority"))
 }

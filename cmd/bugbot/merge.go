@@ -27,15 +27,8 @@ func mergeCommand() *cli.Command {
 		Name: "merge", ArgsUsage: "FILE...", Usage: "join the states of shards, or of another branch, into this one",
 		Description: "Then `bugbot run` judges and gives the verdict.\n\nExample:\n  bugbot state merge shard-*.json",
 		Flags:       flags(scopeFlags(), fileFlags()),
-		Action: func(c *cli.Context) error {
-			files, err := arguments(c, 1, -1)
-			if err != nil {
-				return err
-			}
-			o, err := options(c)
-			if err != nil {
-				return err
-			}
+		Action: with(options, func(c *cli.Context, o bugbot.Options) (err error) {
+			files := c.Args().Slice()
 			r, err := bugbot.Merge(c.Context, o, files...)
 			if err != nil {
 				return err
@@ -46,7 +39,7 @@ func mergeCommand() *cli.Command {
 			stdout(c).Textf("Merged %s. %s.\nAngles: %s\nNext: run `bugbot run` to judge the findings and get the verdict.",
 				text.Count(len(files), "file"), render.Tally(r.Findings), r.Gates.Angles.Detail)
 			return nil
-		},
+		}),
 	}
 }
 
@@ -55,11 +48,7 @@ func baselineCommand() *cli.Command {
 		Name: "baseline", Usage: "dismiss all of today's open findings, so that only new bugs block",
 		Description: "Each stays dismissed until its own lines change.\n\nExample:\n  bugbot state baseline --reason 'known before we adopted bugbot'",
 		Flags:       flags([]cli.Flag{reasonFlag()}, scopeFlags(), fileFlags()),
-		Action: func(c *cli.Context) error {
-			o, err := options(c)
-			if err != nil {
-				return err
-			}
+		Action: with(options, func(c *cli.Context, o bugbot.Options) (err error) {
 			dismissed, err := bugbot.Baseline(c.Context, o, c.String("reason"))
 			if err != nil {
 				return err
@@ -69,6 +58,6 @@ func baselineCommand() *cli.Command {
 			}
 			stdout(c).Textf("Dismissed %s. `bugbot state --status dismissed` lists all that are.", text.Count(len(dismissed), "finding"))
 			return nil
-		},
+		}),
 	}
 }

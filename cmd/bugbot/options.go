@@ -25,6 +25,17 @@ import (
 	"github.com/bugbot/bugbot/internal/ui/render"
 )
 
+// with returns the action of a command that needs options, which read gives.
+func with(read func(*cli.Context) (bugbot.Options, error), act func(*cli.Context, bugbot.Options) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		o, err := read(c)
+		if err != nil {
+			return err
+		}
+		return act(c, o)
+	}
+}
+
 // options returns what the flags say of the scope, the files and the verdict.
 func options(c *cli.Context) (bugbot.Options, error) {
 	if c.Bool("json") && c.Bool("plain") {
@@ -38,9 +49,14 @@ func options(c *cli.Context) (bugbot.Options, error) {
 	if slices.ContainsFunc(c.StringSlice("agent"), func(spec string) bool { return strings.TrimSpace(spec) == "" }) {
 		return bugbot.Options{}, fault.New("--agent is empty", "Give it a value, or leave it out.")
 	}
+	var paths []string
+	if c.Command.ArgsUsage == "[PATH...]" {
+		paths = c.Args().Slice()
+	}
 	return bugbot.Options{
 		Scope: bugbot.Scope{
-			All: c.Bool("all"), Base: c.String("base"), Range: c.String("range"), Branch: c.String("branch"), Staged: c.Bool("staged"),
+			Paths: paths,
+			All:   c.Bool("all"), Base: c.String("base"), Range: c.String("range"), Branch: c.String("branch"), Staged: c.Bool("staged"),
 		},
 		StateFile: c.String("state"), ConfigFile: c.String("config"), CI: c.Bool("ci"),
 		Verify: bugbot.Verify(strings.ToLower(c.String("verify"))), Test: c.StringSlice("test"),

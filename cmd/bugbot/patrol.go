@@ -71,11 +71,7 @@ func patrolTarget(c *cli.Context) (t patrol.Target, file config.Patrol, err erro
 	if _, err := options(c); err != nil {
 		return t, file, err
 	}
-	args, err := arguments(c, 0, 1)
-	if err != nil {
-		return t, file, err
-	}
-	if slices.Contains(args, "") { // as from an unset variable, which must not pick another repository
+	if slices.Contains(c.Args().Slice(), "") { // as from an unset variable, which must not pick another repository
 		return t, file, fault.New("the repository's name is empty", "Give a folder or a URL, or leave it out.")
 	}
 	if c.IsSet("config") {

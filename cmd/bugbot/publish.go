@@ -77,24 +77,19 @@ Examples:
 		}), fileFlags()),
 		Action: func(c *cli.Context) error {
 			if c.IsSet("settle") || c.IsSet("as") || c.IsSet("url") {
-				return settle(c)
+				return with(options, settle)(c)
 			}
-			return publish(c)
+			return with(agentOptions, publish)(c)
 		},
 	}
 }
 
-func publish(c *cli.Context) error {
-	o, err := agentOptions(c)
-	if err != nil {
-		return err
-	}
+func publish(c *cli.Context, o bugbot.Options) error {
 	p, err := publishOptions(c)
 	if err != nil {
 		return err
 	}
 	log := &render.Log{Out: stdout(c), Progress: stderr(c)}
-	o.Scope.Paths = c.Args().Slice()
 	o.Events = func(e bugbot.Event) {
 		switch {
 		case c.Bool("json"):
@@ -114,11 +109,7 @@ func publish(c *cli.Context) error {
 	return err
 }
 
-func settle(c *cli.Context) error {
-	o, err := options(c)
-	if err != nil {
-		return err
-	}
+func settle(c *cli.Context, o bugbot.Options) error {
 	if c.String("settle") == "" || c.String("as") == "" || c.Bool("dry-run") || c.NArg() > 0 {
 		return fault.New("usage: bugbot publish --settle ID --as STATUS [--url ADDRESS]",
 			"See `bugbot publish --help`.")

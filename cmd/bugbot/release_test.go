@@ -33,7 +33,11 @@ func TestEveryReleasedCommandAndFlagIsTaken(t *testing.T) {
 	valued := valuedFlags(commands())
 	for line := range strings.Lines(string(data)) {
 		args := strings.Fields(line)
-		if _, err := arrange(commands(), args); err != nil {
+		_, err := arrange(commands(), args)
+		if err != nil { // it may need an argument
+			_, err = arrange(commands(), append(args, "ID"))
+		}
+		if err != nil {
 			t.Errorf("%s: %v", args[0], err)
 		}
 		for _, arg := range args {

@@ -27,16 +27,8 @@ Examples:
 			valueFlag(forFiles, "format", "write `FORMAT`: markdown (default), html, json, sarif, rdjson or github"),
 			valueFlag(forFiles, "output", "write to `FILE` in place of standard output"),
 		}, filterFlags(), scopeFlags(), verdictFlags(), fileFlags()),
-		Action: writeReport,
+		Action: with(options, reportOn),
 	}
-}
-
-func writeReport(c *cli.Context) error {
-	o, err := options(c)
-	if err != nil {
-		return err
-	}
-	return reportOn(c, o)
 }
 
 // reportOn writes the report on the state that o names, as the flags ask for it.

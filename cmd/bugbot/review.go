@@ -33,15 +33,10 @@ Examples:
 			},
 			scopeFlags(), agentFlags(), fileFlags(),
 		),
-		Action: func(c *cli.Context) error {
-			o, err := agentOptions(c)
-			if err != nil {
-				return err
-			}
-			o.Scope.Paths = c.Args().Slice()
+		Action: with(agentOptions, func(c *cli.Context, o bugbot.Options) (err error) {
 			return runAndRender(c, o, func(ctx context.Context, o bugbot.Options) (*bugbot.Result, error) {
 				return bugbot.Review(ctx, o, bugbot.Recipe(strings.ToLower(c.String("recipe"))))
 			})
-		},
+		}),
 	}
 }

@@ -29,21 +29,16 @@ Examples:
   bugbot run internal/store --no-fix --max-cost 5
   bugbot run --base origin/main --agent 'cmd:./review.sh'`,
 		Flags: flags(scopeFlags(), agentFlags(), angleFlags(), runFixFlags(), []cli.Flag{shardFlag()}, verdictFlags(), fileFlags()),
-		Action: func(c *cli.Context) error {
-			o, err := agentOptions(c)
-			if err != nil {
-				return err
-			}
+		Action: with(agentOptions, func(c *cli.Context, o bugbot.Options) (err error) {
 			if o.NoFix, err = noFix(c); err != nil {
 				return err
 			}
-			o.Scope.Paths = c.Args().Slice()
 			err = runAndRender(c, o, bugbot.Run)
 			if err == nil && !o.DryRun {
 				adviseStaging(c, o)
 			}
 			return err
-		},
+		}),
 	}
 }
 
@@ -114,12 +109,7 @@ Examples:
   bugbot check
   bugbot check --staged && git commit`,
 		Flags: flags(scopeFlags(), verdictFlags(), fileFlags()),
-		Action: func(c *cli.Context) error {
-			o, err := options(c)
-			if err != nil {
-				return err
-			}
-			o.Scope.Paths = c.Args().Slice()
+		Action: with(options, func(c *cli.Context, o bugbot.Options) (err error) {
 			result, err := bugbot.Check(c.Context, o)
 			if err != nil {
 				return err
@@ -137,6 +127,6 @@ Examples:
 				adviseStaging(c, o)
 			}
 			return verdict(result)
-		},
+		}),
 	}
 }

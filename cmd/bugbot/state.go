@@ -32,15 +32,15 @@ Examples:
   bugbot state dismiss b3f9a21 --reason 'callers validate this'
   bugbot state get 'findings|@values|#(priority=="CRITICAL")#.title'`,
 		Flags:  flags([]cli.Flag{switchFlag("", "browse", "open the dashboard on it, if this is a terminal")}, filterFlags(), reading()),
-		Action: showState,
+		Action: checked(showState),
 		Subcommands: []*cli.Command{
 			{
 				Name: "show", ArgsUsage: "ID", Usage: "show all about a finding, or where a session's transcript is",
-				Description: "Example:\n  bugbot state show store/items.go:33", Flags: reading(), Action: showOne,
+				Description: "Example:\n  bugbot state show store/items.go:33", Flags: reading(), Action: checked(showOne),
 			},
 			{
 				Name: "get", ArgsUsage: "QUERY", Usage: "print the part of the state that a gjson path names",
-				Description: "Examples:\n  bugbot state get verdict\n  bugbot state get 'findings|@keys'", Flags: reading(), Action: getPart,
+				Description: "Examples:\n  bugbot state get verdict\n  bugbot state get 'findings|@keys'", Flags: reading(), Action: checked(getPart),
 			},
 			decision("dismiss", "close findings that are no bugs, until their own lines change", bugbot.Dismiss),
 			decision("resolve", "close findings that you have fixed, unless the buggy code comes back", bugbot.Resolve),
@@ -48,27 +48,25 @@ Examples:
 			baselineCommand(), mergeCommand(),
 			{
 				Name: "reset", Usage: "forget everything; a copy of the state is kept in your own state folder",
-				Description: "Example:\n  bugbot state reset", Flags: fileFlags(), Action: reset,
+				Description: "Example:\n  bugbot state reset", Flags: fileFlags(), Action: with(options, reset),
 			},
 		},
 	}
 }
 
-// inspect returns the state as it stands for the code now.
-func inspect(c *cli.Context) (*bugbot.Result, error) {
-	o, err := options(c)
-	if err != nil {
-		return nil, err
-	}
-	return bugbot.Check(c.Context, o)
+// checked returns the action of a command that shows the state as it stands for the code now.
+func checked(show func(*cli.Context, *bugbot.Result) error) cli.ActionFunc {
+	return with(options, func(c *cli.Context, o bugbot.Options) error {
+		r, err := bugbot.Check(c.Context, o)
+		if err != nil {
+			return err
+		}
+		return show(c, r)
+	})
 }
 
-func showState(c *cli.Context) error {
+func showState(c *cli.Context, r *bugbot.Result) error {
 	keep, err := findingFilter(c)
-	if err != nil {
-		return err
-	}
-	r, err := inspect(c)
 	if err != nil {
 		return err
 	}
@@ -93,19 +91,11 @@ func showState(c *cli.Context) error {
 	return render.RawJSON(c.App.Writer, data)
 }
 
-func showOne(c *cli.Context) error {
-	args, err := arguments(c, 1, 1)
-	if err != nil {
-		return err
-	}
-	r, err := inspect(c)
-	if err != nil {
-		return err
-	}
-	if i := slices.IndexFunc(r.State.Sessions, func(s state.Session) bool { return s.ID == args[0] }); i >= 0 {
+func showOne(c *cli.Context, r *bugbot.Result) error {
+	if i := slices.IndexFunc(r.State.Sessions, func(s state.Session) bool { return s.ID == c.Args().First() }); i >= 0 {
 		return showSession(c, r.Root, r.State.Sessions[i])
 	}
-	f, err := r.State.Find(args[0])
+	f, err := r.State.Find(c.Args().First())
 	if err != nil {
 		return err
 	}
@@ -132,22 +122,14 @@ func showSession(c *cli.Context, root string, s state.Session) error {
 	return nil
 }
 
-func getPart(c *cli.Context) error {
-	args, err := arguments(c, 1, 1)
-	if err != nil {
-		return err
-	}
-	r, err := inspect(c)
-	if err != nil {
-		return err
-	}
+func getPart(c *cli.Context, r *bugbot.Result) error {
 	data, err := r.State.Encode()
 	if err != nil {
 		return err
 	}
-	switch part := gjson.GetBytes(data, args[0]); {
+	switch part := gjson.GetBytes(data, c.Args().First()); {
 	case !part.Exists():
-		return fault.Causef("nothing in the state is at %q", args[0]).
+		return fault.Causef("nothing in the state is at %q", c.Args().First()).
 			Remedyf("See it whole with `bugbot state --json`. In a key, write a dot as \\. as in findings.main\\.go:12.")
 	case part.Type == gjson.String && !c.Bool("json"):
 		stdout(c).Textf("%s", part.Str)
@@ -164,15 +146,8 @@ func decision(name, usage string, decide decider) *cli.Command {
 		Name: name, ArgsUsage: "ID...", Usage: usage,
 		Description: fmt.Sprintf("Example:\n  bugbot state %s b3f9a21 --reason 'why'", name),
 		Flags:       flags([]cli.Flag{reasonFlag()}, scopeFlags(), fileFlags()),
-		Action: func(c *cli.Context) error {
-			refs, err := arguments(c, 1, -1)
-			if err != nil {
-				return err
-			}
-			o, err := options(c)
-			if err != nil {
-				return err
-			}
+		Action: with(options, func(c *cli.Context, o bugbot.Options) (err error) {
+			refs := c.Args().Slice()
 			for _, ref := range refs {
 				f, err := decide(c.Context, o, ref, c.String("reason"))
 				if err != nil {
@@ -185,15 +160,11 @@ func decision(name, usage string, decide decider) *cli.Command {
 				}
 			}
 			return nil
-		},
+		}),
 	}
 }
 
-func reset(c *cli.Context) error {
-	o, err := options(c)
-	if err != nil {
-		return err
-	}
+func reset(c *cli.Context, o bugbot.Options) error {
 	switch backup, err := bugbot.Reset(c.Context, o); {
 	case err != nil:
 		return err

@@ -77,7 +77,6 @@ func watchFlags() []cli.Flag {
 
 func watchOptions(c *cli.Context) (bugbot.Options, bugbot.WatchOptions, error) {
 	o, err := agentOptions(c)
-	o.Scope.Paths = c.Args().Slice()
 	w := bugbot.WatchOptions{Poll: c.Bool("poll"), Full: c.Bool("full")}
 	return o, w, cmp.Or(err, number(c, "max-sessions", &w.SessionsPerHour), duration(c, "quiet-period", &w.QuietPeriod))
 }

@@ -34,18 +34,6 @@ type Observer interface {
 	FindingChanged(merge.Change)
 }
 
-// Silent is the observer that tells nobody.
-type Silent struct{}
-
-// Began does nothing.
-func (Silent) Began(Name) error { return nil }
-
-// Notice does nothing.
-func (Silent) Notice(string) {}
-
-// FindingChanged does nothing.
-func (Silent) FindingChanged(merge.Change) {}
-
 // Detach makes changes hold copies, for use outside the lock of the state.
 func Detach(changes []merge.Change) []merge.Change {
 	for i := range changes {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/base/userdirs"
 	"github.com/bugbot/bugbot/internal/tools/proc"
 )
@@ -37,7 +38,7 @@ func checkClippy(ctx context.Context, l *linter, p *project) (report, error) {
 	// Cargo must write a lock file where there is none, so then it works in a mirror of the tree.
 	top, argv := p.root, []string{l.locate(p), "clippy", "--all-targets", "--no-deps", "--message-format=json"}
 	above := slices.Contains(slices.Collect(upwards(p.dir)), p.relative(workspace))
-	if isFile(filepath.Join(workspace, "Cargo.lock")) || !above {
+	if paths.IsFile(filepath.Join(workspace, "Cargo.lock")) || !above {
 		argv = append(argv, "--locked")
 	} else if top, err = p.mirror(); err != nil {
 		return report{}, fmt.Errorf("it needs a Cargo.lock; run `cargo generate-lockfile`: %w", err)
@@ -51,13 +52,13 @@ func checkClippy(ctx context.Context, l *linter, p *project) (report, error) {
 		for i, f := range list {
 			if rest, ok := strings.CutPrefix(f.File, top+string(filepath.Separator)); ok {
 				list[i].File = filepath.Join(p.root, rest)
-			} else if !filepath.IsAbs(f.File) {
-				list[i].File = filepath.Join(workspace, f.File)
+			} else {
+				list[i].File = paths.From(workspace, f.File)
 			}
 		}
 	}
 	if len(r.broken) > 0 {
-		if slices.ContainsFunc(r.broken, func(f Finding) bool { return p.relative(f.File) == "" || !isFile(f.File) }) {
+		if slices.ContainsFunc(r.broken, func(f Finding) bool { return p.relative(f.File) == "" || !paths.IsFile(f.File) }) {
 			return report{}, errors.New("a dependency does not compile: " + r.broken[0].Message)
 		}
 		return report{broken: r.broken}, errors.New(doesNotCompile)

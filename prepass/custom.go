@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/bugbot/bugbot/internal/base/fault"
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/repo/glob"
 	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/internal/tools/proc"
@@ -118,7 +119,7 @@ func checksums(root string, files []string) []string {
 	sums := make([]string, len(files))
 	for i, file := range files {
 		file = filepath.Join(root, file)
-		if !isFile(file) {
+		if !paths.IsFile(file) {
 			continue
 		}
 		if f, err := os.Open(file); err == nil {
@@ -144,7 +145,7 @@ func (c Custom) parse(p *project, out proc.Output) (report, error) {
 	if err != nil {
 		return report{}, err
 	}
-	placed := slices.DeleteFunc(slices.Clone(found), func(f Finding) bool { return !isFile(filepath.Join(p.root, p.relative(f.File))) })
+	placed := slices.DeleteFunc(slices.Clone(found), func(f Finding) bool { return !paths.IsFile(filepath.Join(p.root, p.relative(f.File))) })
 	if len(placed) == 0 && len(found) > 0 {
 		return report{}, fmt.Errorf("it names no file by its path from the root, as in %q: %s", found[0].File, found[0].Message)
 	}

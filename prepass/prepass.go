@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/bugbot/bugbot/internal/base/fault"
+	"github.com/bugbot/bugbot/internal/base/paths"
 )
 
 const (
@@ -79,10 +80,7 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	if err := cmp.Or(Check(o.Linters), CheckCustom(o.Custom)); err != nil {
 		return Result{}, err
 	}
-	root, err := filepath.Abs(o.Root)
-	if err == nil {
-		root, err = filepath.EvalSymlinks(root)
-	}
+	root, err := paths.Real(o.Root)
 	if err != nil {
 		return Result{}, fmt.Errorf("find the folder to lint: %w", err)
 	}

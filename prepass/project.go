@@ -1,7 +1,6 @@
 package prepass
 
 import (
-	"io/fs"
 	"iter"
 	"maps"
 	"os"
@@ -38,7 +37,7 @@ func (lang *language) projects(root string, files []string) []*project {
 	homes := map[string]string{}
 	byDir := map[string]*project{}
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(files))) {
-		if !lang.owns(file) || !filepath.IsLocal(file) || !isFile(filepath.Join(root, file)) {
+		if !lang.owns(file) || !filepath.IsLocal(file) || !paths.IsFile(filepath.Join(root, file)) {
 			continue
 		}
 		home := lang.home(root, path.Dir(file), homes)
@@ -65,7 +64,7 @@ func (lang *language) home(root, dir string, known map[string]string) string {
 	home, ok := known[dir]
 	switch {
 	case ok:
-	case slices.ContainsFunc(lang.manifests, func(name string) bool { return isFile(filepath.Join(root, dir, name)) }):
+	case slices.ContainsFunc(lang.manifests, func(name string) bool { return paths.IsFile(filepath.Join(root, dir, name)) }):
 		home = dir
 	case dir != ".":
 		home = lang.home(root, path.Dir(dir), known)
@@ -93,12 +92,9 @@ func upwards(dir string) iter.Seq[string] {
 // the patterns and whose text is accepted. A nil accept takes any text.
 func (p *project) has(accept func(text string) bool, patterns ...string) bool {
 	for dir := range upwards(p.dir) {
-		dir = filepath.Join(p.root, dir)
 		for _, pattern := range patterns {
-			names, _ := fs.Glob(os.DirFS(dir), pattern)
-			for _, name := range names {
-				name = filepath.Join(dir, name)
-				if !isFile(name) {
+			for _, name := range paths.Glob(filepath.Join(p.root, dir), pattern) {
+				if !paths.IsFile(name) {
 					continue
 				}
 				if data, _ := os.ReadFile(name); accept == nil || accept(string(source.Normalize(data))) {
@@ -110,19 +106,11 @@ func (p *project) has(accept func(text string) bool, patterns ...string) bool {
 	return false
 }
 
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
 func (p *project) path() string { return filepath.Join(p.root, p.dir) }
 
 // relative turns a path that a program printed into one relative to the root, or "" when it lies outside.
 func (p *project) relative(file string) string {
-	if !filepath.IsAbs(file) {
-		file = filepath.Join(p.path(), file)
-	}
-	rel, _ := paths.Inside(p.root, file)
+	rel, _ := paths.Inside(p.root, paths.From(p.path(), file))
 	return rel
 }
 

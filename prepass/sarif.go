@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/internal/tools/proc"
 )
@@ -78,9 +79,7 @@ func sarifPath(run, artifact gjson.Result) string {
 	bases := run.Get("originalUriBaseIds").Map()
 	for range len(bases) { // a base may have a base of its own, or lead back to itself
 		artifact = bases[artifact.Get("uriBaseId").Str]
-		if !filepath.IsAbs(file) {
-			file = filepath.Join(uriPath(artifact.Get("uri").Str), file)
-		}
+		file = paths.From(uriPath(artifact.Get("uri").Str), file)
 	}
 	return file
 }

@@ -2,6 +2,7 @@
 package paths
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -55,4 +56,47 @@ func Under(name string, dirs ...string) bool {
 func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+// IsFile reports whether path is a regular file, or a link to one.
+func IsFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// Real returns the absolute path of something that exists, with its links resolved.
+func Real(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+// From returns path as it is if it is absolute, and else joined to dir.
+func From(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+// Nearest returns the first folder, from dir upwards, that holds one of the names, or "".
+func Nearest(dir string, names ...string) string {
+	if slices.ContainsFunc(names, func(name string) bool { return Exists(filepath.Join(dir, name)) }) {
+		return dir
+	}
+	if dir == filepath.Dir(dir) {
+		return ""
+	}
+	return Nearest(filepath.Dir(dir), names...)
+}
+
+// Glob is [filepath.Glob] below a folder whose own name is no pattern.
+func Glob(dir, pattern string) []string {
+	names, _ := fs.Glob(os.DirFS(dir), pattern)
+	for i, name := range names {
+		names[i] = filepath.Join(dir, name)
+	}
+	return names
 }

@@ -27,10 +27,7 @@ type Head struct {
 func NewHead(root string) *Head {
 	h := &Head{dir: filepath.Join(root, ".git")}
 	if link := lines(h.dir); len(link) > 0 { // a linked worktree or a submodule
-		h.dir = strings.TrimPrefix(link[0], "gitdir: ")
-		if !filepath.IsAbs(h.dir) {
-			h.dir = filepath.Join(root, h.dir)
-		}
+		h.dir = paths.From(root, strings.TrimPrefix(link[0], "gitdir: "))
 	}
 	h.Check()
 	return h

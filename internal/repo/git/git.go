@@ -38,7 +38,7 @@ type Repo struct {
 
 // Find returns the repository that holds dir.
 func Find(ctx context.Context, dir string) (Repo, error) {
-	if !underGit(dir) {
+	if paths.Nearest(dir, ".git") == "" {
 		return Repo{}, ErrNoRepository
 	}
 	if _, err := exec.LookPath("git"); err != nil {
@@ -60,17 +60,6 @@ func Find(ctx context.Context, dir string) (Repo, error) {
 	return Repo{Root: filepath.Join(dir, parts[1]), SHA256: parts[0] == "sha256", gitDir: filepath.FromSlash(parts[3])}, nil
 }
 
-func underGit(dir string) bool {
-	for ; ; dir = filepath.Dir(dir) {
-		if paths.Exists(filepath.Join(dir, ".git")) {
-			return true
-		}
-		if dir == filepath.Dir(dir) {
-			return false
-		}
-	}
-}
-
 // Committing returns the repository as a commit hook sees it: with the index that GIT_INDEX_FILE
 // names, unless that belongs to another repository.
 func (r Repo) Committing() Repo {
@@ -78,9 +67,7 @@ func (r Repo) Committing() Repo {
 	if index == "" {
 		return r
 	}
-	if !filepath.IsAbs(index) {
-		index = filepath.Join(r.Root, index)
-	}
+	index = paths.From(r.Root, index)
 	theirs, err := os.Stat(filepath.Join(filepath.Dir(index), "HEAD"))
 	if ours, _ := os.Stat(filepath.Join(r.gitDir, "HEAD")); err == nil && !os.SameFile(ours, theirs) {
 		return r
@@ -184,11 +171,5 @@ func (r Repo) ExcludeFiles(ctx context.Context) ([]string, error) {
 		global = filepath.Join(home, ".config", "git", "ignore")
 	}
 	local, err := r.text(ctx, "rev-parse", "--git-path", "info/exclude")
-	files := []string{global, local}
-	for i, file := range files {
-		if !filepath.IsAbs(file) {
-			files[i] = filepath.Join(r.Root, file)
-		}
-	}
-	return files, err
+	return []string{paths.From(r.Root, global), paths.From(r.Root, local)}, err
 }

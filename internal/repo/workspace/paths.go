@@ -53,11 +53,7 @@ func (r *Repo) limit(v *View, q Request) error {
 
 // findPath returns the root-relative name of a file or folder of v.
 func (r *Repo) findPath(v *View, dir, given string) (string, error) {
-	full := given
-	if !filepath.IsAbs(full) {
-		full = filepath.Join(dir, given)
-	}
-	full = filepath.Clean(full)
+	full := filepath.Clean(paths.From(dir, given))
 	if filepath.Base(full) == "..." && !paths.Exists(full) {
 		full = filepath.Dir(full) // as in go test ./...
 	}

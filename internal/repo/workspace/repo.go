@@ -10,6 +10,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,10 +61,7 @@ func Root(ctx context.Context, dir string) (string, error) {
 }
 
 func locate(ctx context.Context, dir string) (g git.Repo, isGit bool, err error) {
-	dir, err = filepath.Abs(dir)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
+	dir, err = paths.Real(dir)
 	if err != nil {
 		return g, false, fmt.Errorf("find the folder to review: %w", err)
 	}
@@ -71,14 +69,7 @@ func locate(ctx context.Context, dir string) (g git.Repo, isGit bool, err error)
 	if !errors.Is(err, git.ErrNoRepository) {
 		return g, err == nil, err
 	}
-	for up := dir; ; up = filepath.Dir(up) {
-		if paths.Exists(filepath.Join(up, stateName)) || paths.Exists(filepath.Join(up, configName)) {
-			return git.Repo{Root: up}, false, nil
-		}
-		if up == filepath.Dir(up) {
-			return git.Repo{Root: dir}, false, nil
-		}
-	}
+	return git.Repo{Root: cmp.Or(paths.Nearest(dir, stateName, configName), dir)}, false, nil
 }
 
 // Open returns the repository that holds dir. The state file, given as an absolute

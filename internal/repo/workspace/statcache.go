@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/repo/filekind"
 	"github.com/bugbot/bugbot/internal/repo/git"
 	"github.com/bugbot/bugbot/internal/repo/workspace/blobs"
@@ -103,11 +104,9 @@ func (c *statCache) replace(files []File, stamps []stamp.Stamp) {
 
 // sweep removes the caches of trees that have long been out of use.
 func (c *statCache) sweep() {
-	dir := filepath.Dir(c.file)
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > statCacheLife {
-			_ = os.Remove(filepath.Join(dir, entry.Name()))
+	for _, file := range paths.Glob(filepath.Dir(c.file), "*") {
+		if info, err := os.Lstat(file); err == nil && time.Since(info.ModTime()) > statCacheLife {
+			_ = os.Remove(file)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package patrol
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/bugbot/bugbot/internal/agent/transcript"
+	"github.com/bugbot/bugbot/internal/base/paths"
 )
 
 // keepFor is how long a transcript is kept, and a clone that is no longer scanned.
@@ -23,12 +23,12 @@ func (s *Checkout) prune(now time.Time) {
 		return err == nil && now.Sub(info.ModTime()) > keepFor
 	}
 	_ = os.Chtimes(s.mark(), now, now)
-	for _, file := range glob(transcripts(s.Clone), "*.txt") {
+	for _, file := range paths.Glob(transcripts(s.Clone), "*.txt") {
 		if old(file) {
 			_ = os.Remove(file)
 		}
 	}
-	for _, mark := range glob(s.clones, "*/*"+cloneMark) {
+	for _, mark := range paths.Glob(s.clones, "*/*"+cloneMark) {
 		if !old(mark) {
 			continue
 		}
@@ -37,7 +37,7 @@ func (s *Checkout) prune(now time.Time) {
 			continue
 		}
 		dir := strings.TrimSuffix(mark, cloneMark)
-		for _, clone := range glob(dir, "*") {
+		for _, clone := range paths.Glob(dir, "*") {
 			_ = os.RemoveAll(transcripts(clone))
 		}
 		_ = os.RemoveAll(dir)
@@ -52,13 +52,4 @@ func transcripts(clone string) string {
 		return ""
 	}
 	return filepath.Dir(folder.Path("any"))
-}
-
-// glob is [filepath.Glob] below a folder whose own name is no pattern.
-func glob(dir, pattern string) []string {
-	names, _ := fs.Glob(os.DirFS(dir), pattern)
-	for i, name := range names {
-		names[i] = filepath.Join(dir, filepath.FromSlash(name))
-	}
-	return names
 }

@@ -37,10 +37,8 @@ func parseRemote(address, dir string) (remote, error) {
 		return r, fault.New("the remote's address has a line break", "Give a folder or a git URL.")
 	}
 	switch u, isURL := git.ParseURL(address); {
-	case !isURL && filepath.IsAbs(address):
-		r.path = address
 	case !isURL:
-		r.path = filepath.Join(dir, address)
+		r.path = paths.From(dir, address)
 	case u.Scheme == "file":
 		file, err := url.Parse(address)
 		if err != nil {

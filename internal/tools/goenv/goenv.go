@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/mod/modfile"
 
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
@@ -142,10 +143,7 @@ func (m Module) absoluteWorkspace(work *modfile.WorkFile) []byte {
 }
 
 func (m Module) fromWorkspace(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(filepath.Dir(m.workFile), path)
+	return paths.From(filepath.Dir(m.workFile), path)
 }
 
 // Ignored reports whether the go command passes over a file, given by its slash-separated

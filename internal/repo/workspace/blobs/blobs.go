@@ -6,12 +6,13 @@ package blobs
 import (
 	"cmp"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"github.com/bugbot/bugbot/internal/base/paths"
 )
 
 // keptMode marks a blob that Keep was called for.
@@ -84,9 +85,7 @@ func (s *Store) prune() {
 	}
 	var all []blob
 	var total int64
-	names, _ := fs.Glob(os.DirFS(s.dir), "??/*")
-	for _, name := range names {
-		name = filepath.Join(s.dir, name)
+	for _, name := range paths.Glob(s.dir, "??/*") {
 		info, err := os.Lstat(name)
 		if err != nil {
 			continue

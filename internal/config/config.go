@@ -116,17 +116,17 @@ func tooLarge(name string) error {
 		Remedyf("Check that it is the file you meant.")
 }
 
-func parse(name string, data []byte, keys ...[]key[settings]) (settings, error) {
+func parse[T any](name string, data []byte, keys ...[]key[T]) (T, error) {
+	var t, none T
 	if len(data) > maxSize {
-		return settings{}, tooLarge(name)
+		return none, tooLarge(name)
 	}
-	var s settings
 	root, err := document(data)
 	if err == nil {
-		err = fields(root, &s, keys...)
+		err = fields(root, &t, keys...)
 	}
 	if p, ok := errors.AsType[*problem](err); ok {
-		return settings{}, fmt.Errorf("%s:%w", name, p)
+		return none, fmt.Errorf("%s:%w", name, p)
 	}
-	return s, err
+	return t, err
 }

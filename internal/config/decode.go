@@ -15,25 +15,34 @@ import (
 	"github.com/bugbot/bugbot/prepass"
 )
 
-// maxAngles is far above real use: each custom angle is a session on every batch.
-const maxAngles = 100
+// maxCustom is far above real use: each custom angle is a session on every batch.
+const maxCustom = 100
 
-func customAngles(v value) ([]angles.Angle, error) {
-	var list []angles.Angle
+// customList decodes a list of mappings that each start from blank. It checks the list after
+// every item, so that a mistake gets that item's line.
+func customList[T any](v value, blank T, keys []key[T], check func([]T) error, plural, tooMany string) ([]T, error) {
+	var list []T
 	for i, item := range v.items() {
-		if i == maxAngles {
-			return nil, &problem{item.node.Line, fmt.Sprintf("there are more than %d angles", maxAngles), "Join those that are alike: each costs a session on every batch."}
+		if i == maxCustom {
+			return nil, &problem{item.node.Line, fmt.Sprintf("there are more than %d %s", maxCustom, plural), tooMany}
 		}
-		a := angles.Angle{Custom: true}
-		if err := fields(item, &a, angleKeys); err != nil {
+		list = append(list, blank)
+		if err := fields(item, &list[i], keys); err != nil {
 			return nil, err
 		}
-		list = append(list, a)
-		if _, err := angles.NewCatalogue(list...); err != nil {
+		if err := check(list); err != nil {
 			return nil, problemAt(item.node.Line, err)
 		}
 	}
 	return list, nil
+}
+
+func customAngles(v value) ([]angles.Angle, error) {
+	check := func(list []angles.Angle) error {
+		_, err := angles.NewCatalogue(list...)
+		return err
+	}
+	return customList(v, angles.Angle{Custom: true}, angleKeys, check, "angles", "Join those that are alike: each costs a session on every batch.")
 }
 
 func minAngles(v value) (int, error) {
@@ -82,22 +91,7 @@ func linters(v value) (map[string]bool, error) {
 }
 
 func customLinters(v value) ([]prepass.Custom, error) {
-	const most = 100
-	var list []prepass.Custom
-	for i, item := range v.items() {
-		if i == most {
-			return nil, &problem{item.node.Line, fmt.Sprintf("there are more than %d custom linters", most), "Join them in a script."}
-		}
-		var c prepass.Custom
-		if err := fields(item, &c, linterKeys); err != nil {
-			return nil, err
-		}
-		list = append(list, c)
-		if err := prepass.CheckCustom(list); err != nil {
-			return nil, problemAt(item.node.Line, err)
-		}
-	}
-	return list, nil
+	return customList(v, prepass.Custom{}, linterKeys, prepass.CheckCustom, "custom linters", "Join them in a script.")
 }
 
 // agentSpec leaves the command, address or folder after the colon as it is.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -108,10 +109,7 @@ func checkNodes(doc *yaml.Node) error {
 			return &problem{n.Line, "YAML reads " + quote(n.Tag) + " as a tag", "Put the value in quotes, or remove the tag."}
 		}
 		if n.Alias != nil {
-			if aliasLine == 0 {
-				aliasLine = n.Line
-			}
-			return walk(n.Alias, depth+1, aliasLine)
+			return walk(n.Alias, depth+1, cmp.Or(aliasLine, n.Line))
 		}
 		for _, c := range n.Content {
 			if err := walk(c, depth+1, aliasLine); err != nil {

@@ -1,8 +1,6 @@
 package config
 
 import (
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -61,13 +59,7 @@ func LoadPatrol(file string) (p Patrol, err error) {
 			keys = append(keys, key[Patrol]{name: k.name, refusal: k.refusal, set: func(_ *Patrol, v value) error { return k.set(&s, v) }})
 		}
 	}
-	root, err := document(data)
-	if err == nil {
-		err = fields(root, &p, keys)
-	}
-	if bad, ok := errors.AsType[*problem](err); ok {
-		return Patrol{}, fmt.Errorf("%s:%w", file, bad)
-	}
+	p, err = parse(file, data, keys)
 	if err != nil {
 		return Patrol{}, err
 	}

@@ -124,7 +124,8 @@ func (w *Watcher) signal() {
 
 func (w *Watcher) gather() {
 	defer close(w.ended)
-	var calmed, overdue <-chan time.Time
+	var due <-chan time.Time
+	var overdue time.Time // of the burst under way
 	for {
 		select {
 		case e, open := <-w.system.Events:
@@ -137,18 +138,14 @@ func (w *Watcher) gather() {
 				return
 			}
 			w.note("")
-		case <-calmed:
-			calmed, overdue = nil, nil
-			w.signal()
-			continue
-		case <-overdue:
-			calmed, overdue = nil, nil
+		case <-due:
+			due = nil
 			w.signal()
 			continue
 		}
-		calmed = time.After(calm)
-		if overdue == nil {
-			overdue = time.After(patience)
+		if due == nil {
+			overdue = time.Now().Add(patience)
 		}
+		due = time.After(min(calm, time.Until(overdue)))
 	}
 }

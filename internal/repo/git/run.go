@@ -24,7 +24,7 @@ func (r Runner) command(args ...string) proc.Cmd {
 	for _, setting := range r.Settings {
 		argv = append(argv, "-c", setting)
 	}
-	env := slices.Concat(proc.Environ(), []string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}, r.Env)
+	env := slices.Concat(proc.Environ(), []string{"GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}, r.Env)
 	return proc.Cmd{Argv: append(argv, args...), Dir: r.Dir, Env: env, Timeout: r.Timeout}
 }
 

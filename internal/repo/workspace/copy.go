@@ -114,7 +114,7 @@ func (c *Copy) undo() (reopened bool, err error) {
 		if e.Added && c.scratch.keeps(name) {
 			continue
 		}
-		if !e.Deleted && !hasParentIn(name, removed) {
+		if !e.Deleted && parentIn(name, removed) == "" {
 			if err := removeAll(c.abs(name)); err != nil {
 				return false, err
 			}
@@ -127,13 +127,13 @@ func (c *Copy) undo() (reopened bool, err error) {
 	return false, nil
 }
 
-// hasParentIn reports whether a folder above name is in the set.
-func hasParentIn[V any](name string, set map[string]V) bool {
+// parentIn returns the innermost folder above name that is in the set, or "".
+func parentIn[V any](name string, set map[string]V) string {
 	for len(set) > 0 && name != "." {
 		name = path.Dir(name)
 		if _, ok := set[name]; ok {
-			return true
+			return name
 		}
 	}
-	return false
+	return ""
 }

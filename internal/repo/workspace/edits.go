@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -76,12 +77,7 @@ func (c *Copy) look() error {
 		c.check(name, buf)
 		return nil
 	})
-	for name := range c.files {
-		if !seen[name] {
-			c.edits[name] = Edit{Path: name, Deleted: true}
-		}
-	}
-	for name := range c.folders {
+	for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(c.files)), maps.Keys(c.folders)) {
 		if !seen[name] {
 			c.edits[name] = Edit{Path: name, Deleted: true}
 		}

@@ -52,7 +52,7 @@ func (c *Copy) fill(ctx context.Context, s *Snapshot) error {
 	links := c.scratch.plan(c, s)
 	wanted, folders := make(map[string]File, len(s.Files)), map[string]bool{".": true}
 	for _, f := range s.Files {
-		if _, linked := links[f.Path]; !linked && !hasParentIn(f.Path, links) && !hasParentIn(f.Path, wanted) && c.wants(s, f) {
+		if _, linked := links[f.Path]; !linked && parentIn(f.Path, links) == "" && parentIn(f.Path, wanted) == "" && c.wants(s, f) {
 			wanted[f.Path] = f
 		}
 	}

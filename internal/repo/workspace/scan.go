@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -117,11 +118,7 @@ func (r *Repo) scan(e git.Entry, known map[string]statEntry, buf *bytes.Buffer) 
 
 // unreadable describes a file by its name alone. Its Reason is Unreadable only if it might be worth a review.
 func unreadable(name string) File {
-	f := File{Path: name, Reason: filekind.Of(name, []byte("text"))}
-	if f.Reason == "" {
-		f.Reason = Unreadable
-	}
-	return f
+	return File{Path: name, Reason: cmp.Or(filekind.Of(name, []byte("text")), Unreadable)}
 }
 
 // adopt adds what git knows of the file.

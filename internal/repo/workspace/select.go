@@ -36,7 +36,6 @@ type selector struct {
 	Selection
 	view    *View
 	include glob.List
-	named   map[string]bool
 	err     error
 }
 
@@ -44,7 +43,7 @@ type selector struct {
 // left out for their kind, except secrets and binary files; exclude leaves out more, and wins.
 // A file that is worth a review but cannot be read is an error.
 func (v *View) Select(include, exclude []string) (*Selection, error) {
-	s := &selector{view: v, named: map[string]bool{}}
+	s := &selector{view: v}
 	s.LeftOut = map[filekind.Reason]int{}
 	var err error
 	if s.include, err = glob.Compile(include); err != nil {
@@ -52,9 +51,6 @@ func (v *View) Select(include, exclude []string) (*Selection, error) {
 	}
 	if s.exclude, err = glob.Compile(exclude); err != nil {
 		return nil, fmt.Errorf("exclude: %w", err)
-	}
-	for _, name := range v.Paths {
-		s.named[name] = true
 	}
 	if v.Base == nil {
 		s.whole()
@@ -95,7 +91,7 @@ func (s *selector) reason(f File) filekind.Reason {
 	case f.secret || f.binary || slices.Contains([]filekind.Reason{filekind.Secret, filekind.Empty, Symlink, Special, Submodule}, f.Reason):
 		return f.Reason
 	case f.Reason != "" && f.Reason != Unreadable && !s.include.Match(f.Path) &&
-		(!s.named[f.Path] || f.Reason != filekind.Test && f.Reason != filekind.Prose):
+		(!slices.Contains(s.view.Paths, f.Path) || f.Reason != filekind.Test && f.Reason != filekind.Prose):
 		return f.Reason
 	case s.Excluded(f.Path):
 		return Excluded

@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io/fs"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -49,15 +48,7 @@ func (s *Snapshot) with(files []File) *Snapshot {
 }
 
 // submoduleOf returns the innermost submodule that holds a file, or "".
-func (s *Snapshot) submoduleOf(name string) string {
-	for len(s.submodules) > 0 && name != "." {
-		name = path.Dir(name)
-		if _, ok := s.submodules[name]; ok {
-			return name
-		}
-	}
-	return ""
-}
+func (s *Snapshot) submoduleOf(name string) string { return parentIn(name, s.submodules) }
 
 func byPath(a, b File) int { return strings.Compare(a.Path, b.Path) }
 

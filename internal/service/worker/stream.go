@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -43,9 +44,7 @@ func (s *stream) send(e event) {
 	s.seq++
 	e.Seq = s.seq
 	if e.Progress != nil {
-		if e.Progress.Phase != "" {
-			s.phase = e.Progress.Phase
-		}
+		s.phase = cmp.Or(e.Progress.Phase, s.phase)
 		e.Progress.Phase = s.phase
 	}
 	control := http.NewResponseController(s.w)

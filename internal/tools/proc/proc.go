@@ -7,6 +7,7 @@
 package proc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,9 +62,7 @@ func Run(ctx context.Context, c Cmd) (exit int, err error) {
 	}
 
 	err = wait(running, cmd, g)
-	if writeErr := out.finish(); err == nil {
-		err = writeErr
-	}
+	err = cmp.Or(err, out.finish())
 	switch {
 	case err == nil:
 		return status(cmd.ProcessState), nil

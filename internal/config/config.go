@@ -12,12 +12,15 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"reflect"
+	"strings"
 	"time"
 
 	"github.com/bugbot/bugbot/angles"
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/base/fault"
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/prepass"
 )
 
@@ -129,4 +132,11 @@ func parse[T any](name string, data []byte, keys ...[]key[T]) (T, error) {
 		return none, fmt.Errorf("%s:%w", name, p)
 	}
 	return t, err
+}
+
+// Trusted reports whether a file named with --config may hold the user's settings too.
+// A repository's own file may not, and in CI no file of the tree may.
+func Trusted(root, file string, ci bool) bool {
+	_, inside := paths.InTree(root, file)
+	return !inside || !ci && !strings.EqualFold(filepath.Base(file), RepoFile)
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -11,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/bugbot/bugbot/angles"
+	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/repo/glob"
 	"github.com/bugbot/bugbot/prepass"
 )
@@ -181,4 +183,83 @@ func testCommands(v value) ([]string, error) {
 		return nil, &problem{v.node.Line, v.what + " lists both commands and " + NoTests, "Keep the commands, or waive the tests with none alone."}
 	}
 	return []string{NoTests}, nil
+}
+
+// ACP holds the settings of every acp: agent.
+type ACP struct {
+	Mode, AuthMethod string
+	Environment      map[string]string
+}
+
+var acpKeys = []key[ACP]{
+	field("mode", line, func(a *ACP) *string { return &a.Mode }),
+	field("auth_method", line, func(a *ACP) *string { return &a.AuthMethod }),
+	field("environment", environment, func(a *ACP) *map[string]string { return &a.Environment }),
+}
+
+func acp(v value) (a ACP, err error) {
+	err = fields(v, &a, acpKeys)
+	return a, err
+}
+
+// environment keeps values as they are written, empty ones too, and never quotes one, as it may be a key.
+func environment(v value) (map[string]string, error) {
+	entries, err := v.entries()
+	if err != nil {
+		return nil, err
+	}
+	env := map[string]string{}
+	for _, e := range entries {
+		name, _, _ := strings.Cut(e.name, "=")
+		switch node := e.value.node; {
+		case strings.ContainsAny(e.name, "= \t"), node.Kind != yaml.ScalarNode:
+			return nil, &problem{e.line, fmt.Sprintf("the variable %s is not a name with one value", quote(name)), `Write each as "NAME: value".`}
+		case node.ShortTag() != "!!null":
+			env[name] = node.Value
+		}
+	}
+	return env, nil
+}
+
+// A RoleConfig says who plays one role. An empty field is not set for that role.
+type RoleConfig struct{ Agent, Model, Effort string }
+
+// judge stands for the roles that rule on a finding.
+const judge agent.Role = "judge"
+
+var (
+	judges      = []agent.Role{agent.Skeptic, agent.Referee, agent.Vote}
+	castingKeys = []key[RoleConfig]{
+		field("agent", agentSpec, func(c *RoleConfig) *string { return &c.Agent }),
+		field("model", line, func(c *RoleConfig) *string { return &c.Model }),
+		field("effort", word, func(c *RoleConfig) *string { return &c.Effort }),
+	}
+)
+
+func roles(v value) (map[agent.Role]RoleConfig, error) {
+	cast := map[agent.Role]RoleConfig{}
+	var keys []key[map[agent.Role]RoleConfig]
+	for _, role := range append([]agent.Role{agent.Find, agent.Match, agent.Prove, agent.Fix, agent.Duplicate, judge}, judges...) {
+		keys = append(keys, key[map[agent.Role]RoleConfig]{name: string(role), set: func(cast *map[agent.Role]RoleConfig, v value) error {
+			var c RoleConfig
+			err := fields(v, &c, castingKeys)
+			if c != (RoleConfig{}) {
+				(*cast)[role] = c
+			}
+			return err
+		}})
+	}
+	if err := fields(v, &cast, keys); err != nil || len(cast) == 0 {
+		return nil, err
+	}
+	if shared, ok := cast[judge]; ok {
+		delete(cast, judge)
+		for _, role := range judges {
+			// One agent's model would mean nothing to another.
+			if own := cast[role]; cmp.Or(own.Agent, shared.Agent) == shared.Agent {
+				cast[role] = over(own, shared)
+			}
+		}
+	}
+	return cast, nil
 }

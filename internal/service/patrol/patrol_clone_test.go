@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/bugbot/bugbot/internal/base/paths"
 )
 
 func TestAddresses(t *testing.T) {
@@ -146,7 +148,7 @@ func TestOldClonesAndTranscriptsArePruned(t *testing.T) {
 		}
 		r.check(s.Run(t.Context(), r.settings))
 	}
-	old := glob(transcripts(sites["trunk"].Clone), "*")
+	old := paths.Glob(transcripts(sites["trunk"].Clone), "*")
 	r.now = r.now.Add(11 * 24 * time.Hour)
 	r.check(r.once())
 	for path, kept := range map[string]bool{

@@ -37,7 +37,7 @@ func checkClippy(ctx context.Context, l *linter, p *project) (report, error) {
 
 	// Cargo must write a lock file where there is none, so then it works in a mirror of the tree.
 	top, argv := p.root, []string{l.locate(p), "clippy", "--all-targets", "--no-deps", "--message-format=json"}
-	above := slices.Contains(slices.Collect(upwards(p.dir)), p.relative(workspace))
+	above := slices.Contains(paths.Upwards(p.dir), p.relative(workspace))
 	if paths.IsFile(filepath.Join(workspace, "Cargo.lock")) || !above {
 		argv = append(argv, "--locked")
 	} else if top, err = p.mirror(); err != nil {
@@ -76,7 +76,7 @@ func (p *project) mirror() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	folders := slices.Collect(upwards(p.dir))
+	folders := paths.Upwards(p.dir)
 	for _, dir := range folders {
 		entries, err := os.ReadDir(filepath.Join(p.root, dir))
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
@@ -50,7 +51,7 @@ func (l *linter) sharedProgram() string {
 
 // locate returns the program that is installed nearest to the project, or "".
 func (l *linter) locate(p *project) string {
-	for dir := range upwards(p.dir) {
+	for _, dir := range paths.Upwards(p.dir) {
 		if found := l.ownProgram(filepath.Join(p.root, dir)); found != "" {
 			return found
 		}

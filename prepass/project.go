@@ -1,7 +1,6 @@
 package prepass
 
 import (
-	"iter"
 	"maps"
 	"os"
 	"path"
@@ -79,19 +78,10 @@ func environment() []string {
 	return append(env, "PYTHONDONTWRITEBYTECODE=1")
 }
 
-// upwards yields a folder of the tree and then each one above it, up to the root.
-func upwards(dir string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for dir := dir; yield(dir) && dir != path.Dir(dir); {
-			dir = path.Dir(dir)
-		}
-	}
-}
-
 // has reports whether the project, or a folder above it, has a file that matches one of
 // the patterns and whose text is accepted. A nil accept takes any text.
 func (p *project) has(accept func(text string) bool, patterns ...string) bool {
-	for dir := range upwards(p.dir) {
+	for _, dir := range paths.Upwards(p.dir) {
 		for _, pattern := range patterns {
 			for _, name := range paths.Glob(filepath.Join(p.root, dir), pattern) {
 				if !paths.IsFile(name) {

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+
+	"github.com/bugbot/bugbot/internal/base/paths"
 )
 
 // Survey says which linters apply to the files and whether each is installed, without linting.
@@ -54,7 +56,7 @@ func Key(o Options) string {
 		dirs := map[string]bool{}
 		for _, file := range o.Files {
 			if l.language.owns(file) {
-				for dir := range upwards(path.Dir(file)) {
+				for _, dir := range paths.Upwards(path.Dir(file)) {
 					dirs[dir] = true
 				}
 			}

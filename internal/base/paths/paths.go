@@ -4,6 +4,7 @@ package paths
 import (
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -99,4 +100,13 @@ func Glob(dir, pattern string) []string {
 		names[i] = filepath.Join(dir, name)
 	}
 	return names
+}
+
+// Upwards returns dir, which is written with slashes, and the folders above it, ending with the root.
+func Upwards(dir string) []string {
+	dirs := []string{dir}
+	for ; dir != path.Dir(dir); dir = path.Dir(dir) {
+		dirs = append(dirs, path.Dir(dir))
+	}
+	return dirs
 }

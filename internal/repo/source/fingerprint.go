@@ -3,6 +3,7 @@ package source
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -54,11 +55,7 @@ func Find(lines []string, fingerprint string, near int) (Range, bool) {
 
 // Count returns how many places in lines have the given fingerprint.
 func Count(lines []string, fingerprint string) int {
-	n := 0
-	for range copies(lines, fingerprint) {
-		n++
-	}
-	return n
+	return len(slices.Collect(copies(lines, fingerprint)))
 }
 
 // copies slides a window of the fingerprint's size over the lines.

@@ -9,8 +9,8 @@ package source
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -65,10 +65,7 @@ func Numbered(lines []string, r Range) string {
 	r = r.Clamp(len(lines))
 	var b strings.Builder
 	for n := r.Start; n <= r.End; n++ {
-		b.WriteString(strconv.Itoa(n))
-		b.WriteString(" | ")
-		b.WriteString(lines[n-1])
-		b.WriteByte('\n')
+		fmt.Fprintf(&b, "%d | %s\n", n, lines[n-1])
 	}
 	return b.String()
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/tools/goenv"
 )
@@ -50,21 +51,12 @@ func Detect(root string, files []string) []Command {
 
 // nearest returns the closest folder from dir upwards that has one of the named files, or "".
 func (t tree) nearest(dir string, names ...string) string {
-	for _, d := range upwards(dir) {
+	for _, d := range paths.Upwards(dir) {
 		if slices.ContainsFunc(names, func(name string) bool { return t.has[path.Join(d, name)] }) {
 			return d
 		}
 	}
 	return ""
-}
-
-// upwards returns dir and the folders above it, ending with the root.
-func upwards(dir string) []string {
-	dirs := []string{dir}
-	for ; dir != path.Dir(dir); dir = path.Dir(dir) {
-		dirs = append(dirs, path.Dir(dir))
-	}
-	return dirs
 }
 
 // holding returns the folders that have a file of that name, parents first.
@@ -100,7 +92,7 @@ func (t tree) goCommands(all []string, suffix string) []Command {
 		if !strings.HasSuffix(file, suffix) {
 			continue
 		}
-		for _, dir := range upwards(path.Dir(file)) {
+		for _, dir := range paths.Upwards(path.Dir(file)) {
 			if own, exists := t.has[path.Join(dir, "go.mod")]; exists {
 				if own && !goenv.Ignored(inside(dir, file)) {
 					modules[dir] = true
@@ -128,7 +120,7 @@ func (t tree) nodeCommands() []Command {
 	covered := map[string]bool{}
 	for _, dir := range t.holding("package.json") {
 		script := readPackageJSON(filepath.Join(t.root, dir)).Get("scripts.test").Str
-		if placeholder.MatchString(script) || slices.ContainsFunc(upwards(dir), func(d string) bool { return covered[d] }) {
+		if placeholder.MatchString(script) || slices.ContainsFunc(paths.Upwards(dir), func(d string) bool { return covered[d] }) {
 			continue
 		}
 		covered[dir] = fansOut.MatchString(script)
@@ -142,7 +134,7 @@ func (t tree) nodeCommands() []Command {
 }
 
 func (t tree) packageManager(dir string) string {
-	for _, d := range upwards(dir) {
+	for _, d := range paths.Upwards(dir) {
 		declared, _, _ := strings.Cut(readPackageJSON(filepath.Join(t.root, d)).Get("packageManager").Str, "@")
 		if slices.ContainsFunc(lockFiles, func(lock [2]string) bool { return lock[1] == declared }) {
 			return declared
@@ -175,14 +167,14 @@ func (t tree) cargoCommands() []Command {
 }
 
 func (t tree) inCargoWorkspace(crate string) bool {
-	for _, dir := range upwards(crate)[1:] {
+	for _, dir := range paths.Upwards(crate)[1:] {
 		manifest := t.read(dir, "Cargo.toml")
 		if !cargoWorkspace.MatchString(manifest) {
 			continue
 		}
 		m := cargoExcludes.FindStringSubmatch(manifest)
 		return m == nil || !slices.ContainsFunc(quoted.FindAllStringSubmatch(m[1], -1), func(excluded []string) bool {
-			return slices.Contains(upwards(crate), path.Join(dir, excluded[1]))
+			return slices.Contains(paths.Upwards(crate), path.Join(dir, excluded[1]))
 		})
 	}
 	return false

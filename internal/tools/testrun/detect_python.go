@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/bugbot/bugbot/internal/base/paths"
 )
 
 var (
@@ -46,7 +48,7 @@ func (t tree) pythonCommands() []Command {
 			argv = []string{"pytest"}
 		}
 		for _, other := range projects {
-			if slices.Contains(upwards(other)[1:], dir) {
+			if slices.Contains(paths.Upwards(other)[1:], dir) {
 				argv = append(argv, "--ignore="+inside(dir, other))
 			}
 		}
@@ -57,7 +59,7 @@ func (t tree) pythonCommands() []Command {
 
 // python returns the interpreter for a project, and whether it is that of a virtual environment in the tree.
 func (t tree) python(dir string) (string, bool) {
-	for up, d := range upwards(dir) {
+	for up, d := range paths.Upwards(dir) {
 		for _, program := range []string{".venv/bin/python", ".venv/Scripts/python.exe", "venv/bin/python", "venv/Scripts/python.exe"} {
 			if _, err := os.Stat(filepath.Join(t.root, d, program)); err == nil {
 				return strings.Repeat("../", up) + program, true

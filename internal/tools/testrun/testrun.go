@@ -184,10 +184,7 @@ func (j *job) relative(path string) string {
 	if path == "" {
 		return ""
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(j.dir, path)
-	}
-	rel, _ := paths.Inside(j.root, path)
+	rel, _ := paths.Inside(j.root, paths.From(j.dir, path))
 	return rel
 }
 

@@ -74,11 +74,8 @@ func New(spec string) (agent.Agent, error) {
 }
 
 func firstInstalled() agent.Agent {
-	for _, b := range backends {
-		if b.argument != "" {
-			continue
-		}
-		if a, err := b.open(""); err == nil {
+	for _, name := range Defaults() {
+		if a, err := New(name); err == nil {
 			return a
 		}
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // anthropic is the streaming Messages API.
-var anthropic = format{route: "POST /v1/messages", read: readAnthropic, write: writeAnthropic}
+var anthropic = format{route: "POST /v1/messages", tools: "tools.#.name", read: readAnthropic, write: writeAnthropic}
 
 // answerTool is how Claude Code asks for structured output.
 const answerTool = "StructuredOutput"
@@ -25,9 +25,6 @@ func readAnthropic(r *http.Request, request gjson.Result) Turn {
 		Model:  request.Get("model").Str,
 		Key:    cmp.Or(r.Header.Get("X-Api-Key"), bearer(r)),
 		System: textOf(request.Get("system")),
-	}
-	for _, tool := range request.Get("tools.#.name").Array() {
-		t.Tools = append(t.Tools, tool.Str)
 	}
 	for _, message := range request.Get("messages").Array() {
 		content := message.Get("content")

@@ -9,13 +9,10 @@ import (
 )
 
 // chat is OpenAI's Chat Completions API, streamed if the request asks for it.
-var chat = format{route: "POST /v1/chat/completions", read: readChat, write: writeChat}
+var chat = format{route: "POST /v1/chat/completions", tools: "tools.#.function.name", read: readChat, write: writeChat}
 
 func readChat(r *http.Request, request gjson.Result) Turn {
 	t := Turn{Model: request.Get("model").Str, Key: bearer(r)}
-	for _, tool := range request.Get("tools.#.function.name").Array() {
-		t.Tools = append(t.Tools, tool.Str)
-	}
 	for _, message := range request.Get("messages").Array() {
 		switch text := textOf(message.Get("content")); message.Get("role").Str {
 		case "assistant":

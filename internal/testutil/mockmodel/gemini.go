@@ -9,7 +9,7 @@ import (
 )
 
 // gemini is Google's generateContent API, whose path ends in "MODEL:METHOD".
-var gemini = format{route: "POST /v1beta/models/{call}", read: readGemini, write: writeGemini}
+var gemini = format{route: "POST /v1beta/models/{call}", tools: "tools.0.functionDeclarations.#.name", read: readGemini, write: writeGemini}
 
 var geminiErrors = map[int]string{
 	400: "INVALID_ARGUMENT", 401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND",
@@ -23,9 +23,6 @@ func readGemini(r *http.Request, request gjson.Result) Turn {
 		Key:    cmp.Or(r.Header.Get("X-Goog-Api-Key"), bearer(r)),
 		System: textOf(request.Get("systemInstruction.parts")),
 		whole:  method != "streamGenerateContent",
-	}
-	for _, tool := range request.Get("tools.0.functionDeclarations.#.name").Array() {
-		t.Tools = append(t.Tools, tool.Str)
 	}
 	for _, content := range request.Get("contents").Array() {
 		if content.Get("role").Str == "model" {

@@ -80,6 +80,7 @@ const (
 // A format is a vendor's wire format. The serial number is unique to the request.
 type format struct {
 	route string
+	tools string // where a request names its tools
 	read  func(r *http.Request, request gjson.Result) Turn
 	write func(w http.ResponseWriter, serial int, t Turn, r Response)
 }
@@ -108,6 +109,7 @@ func Start(t testing.TB, respond func(Turn) Response) *Server {
 			request := gjson.ParseBytes(body)
 			turn := f.read(r, request)
 			turn.Body = request
+			turn.Tools = stringsOf(request.Get(f.tools))
 			slices.Sort(turn.Tools)
 			serial := s.record(turn)
 			response := respond(turn)

@@ -9,13 +9,10 @@ import (
 )
 
 // responses is OpenAI's streaming Responses API.
-var responses = format{route: "POST /v1/responses", read: readResponses, write: writeResponses}
+var responses = format{route: "POST /v1/responses", tools: "tools.#.name", read: readResponses, write: writeResponses}
 
 func readResponses(r *http.Request, request gjson.Result) Turn {
 	t := Turn{Model: request.Get("model").Str, Key: bearer(r), System: request.Get("instructions").Str}
-	for _, tool := range request.Get("tools.#.name").Array() {
-		t.Tools = append(t.Tools, tool.Str)
-	}
 	speaking := false // one response may be several items
 	for _, item := range request.Get("input").Array() {
 		kind, role := item.Get("type").Str, item.Get("role").Str

@@ -33,11 +33,14 @@ func textOf(content gjson.Result) string {
 	if !content.IsArray() {
 		return content.Str
 	}
-	var texts []string
-	for _, text := range content.Get("#.text").Array() {
-		texts = append(texts, text.Str)
+	return strings.Join(stringsOf(content.Get("#.text")), "\n")
+}
+
+func stringsOf(list gjson.Result) (all []string) {
+	for _, item := range list.Array() {
+		all = append(all, item.Str)
 	}
-	return strings.Join(texts, "\n")
+	return all
 }
 
 // send writes one server-sent event.

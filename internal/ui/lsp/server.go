@@ -145,7 +145,8 @@ func (s *server) route(method string, raw json.RawMessage) (any, error) {
 		return nil, &jsonrpc2.Error{Code: jsonrpc2.CodeInvalidRequest, Message: "it is too late for " + method}
 	case s.phase == initialized:
 		s.phase = running
-		s.start()
+		s.work.Go(s.followState)
+		s.work.Go(s.keepChecking)
 	}
 	switch method {
 	case "initialized":
@@ -216,11 +217,6 @@ func (s *server) initialize(p gjson.Result) (any, error) {
 			"executeCommandProvider": object{"commands": []string{dismissCommand, fixCommand}},
 		},
 	}, nil
-}
-
-func (s *server) start() {
-	s.work.Go(s.followState)
-	s.work.Go(s.keepChecking)
 }
 
 func (s *server) notify(method string, p object) {

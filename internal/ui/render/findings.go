@@ -86,23 +86,18 @@ func Tally(findings []*state.Finding) string {
 			closed[f.Status]++
 		}
 	}
-	var levels, others []string
+	var levels []string
 	for _, priority := range slices.Backward(state.Priorities()) {
 		if n := byPriority[priority]; n > 0 {
 			levels = append(levels, text.Number(n)+" "+strings.ToLower(string(priority)))
-		}
-	}
-	for _, status := range state.Statuses() {
-		if n := closed[status]; n > 0 {
-			others = append(others, text.Number(n)+" "+string(status))
 		}
 	}
 	line := "No open finding"
 	if open > 0 {
 		line = text.Count(open, "open finding") + ": " + strings.Join(levels, ", ")
 	}
-	if len(others) > 0 {
-		line += "; " + strings.Join(others, ", ")
+	if others := counts(closed, state.Statuses()); others != "none" {
+		line += "; " + others
 	}
 	return line
 }

@@ -22,11 +22,7 @@ func (p *Printer) review(r *bugbot.Result) {
 		p.Textf("Nothing was reviewed or spent: %s", report.Skipped)
 		return
 	}
-	if report.Summary != "" {
-		p.Line(Bold.Of("Summary"))
-		p.Hang(Plain.Of("  "), Plain.Of(report.Summary))
-		p.Line()
-	}
+	p.paragraph("Summary", report.Summary)
 	var standing, unjudged, closed []*state.Finding
 	for _, id := range report.Findings {
 		switch f := r.State.Lookup(id); {
@@ -45,19 +41,13 @@ func (p *Printer) review(r *bugbot.Result) {
 	} else {
 		p.fold(closed)
 	}
-	if report.Plan != "" {
-		p.Line(Bold.Of("Plan"))
-		p.Hang(Plain.Of("  "), Plain.Of(report.Plan))
-		p.Line()
-	}
+	p.paragraph("Plan", report.Plan)
 	if report.Critique != "" {
-		p.Line(Bold.Of("Critic: " + report.Critique))
 		reason := cmp.Or(report.Reason, "It gave no reason.")
 		if report.Critique == bugbot.CritiqueNone {
 			reason = "No critic has approved a plan."
 		}
-		p.Hang(Plain.Of("  "), Plain.Of(reason))
-		p.Line()
+		p.paragraph("Critic: "+report.Critique, reason)
 	}
 	for _, f := range report.Failed {
 		how := "Failed: "
@@ -71,6 +61,14 @@ func (p *Printer) review(r *bugbot.Result) {
 	}
 	p.spent(r)
 	p.Line(Bold.Of(fmt.Sprintf("%s review", report.Recipe)), Plain.Of(" of "+r.Gates.Scope+reviewNotes(report)+": "+reviewCounts(report)))
+}
+
+func (p *Printer) paragraph(heading, body string) {
+	if body != "" {
+		p.Line(Bold.Of(heading))
+		p.Hang(Plain.Of("  "), Plain.Of(body))
+		p.Line()
+	}
 }
 
 func reviewNotes(r *bugbot.ReviewReport) string {

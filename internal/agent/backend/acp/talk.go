@@ -175,7 +175,6 @@ func (t *talk) lacks(what, value string, offered choices) error {
 	for _, c := range offered {
 		ids = append(ids, c.id)
 	}
-	e := failure.New(agent.Unusable, what+", only", strings.Join(ids, ", "))
-	e.Remedy = "Choose one of those, or leave that setting out."
-	return e
+	return failure.WithRemedy(failure.New(agent.Unusable, what+", only", strings.Join(ids, ", ")),
+		"Choose one of those, or leave that setting out.")
 }

@@ -165,7 +165,6 @@ func (s *server) soleModel(ctx context.Context) (string, error) {
 	if more := len(list.Models) - shown; more > 0 {
 		names = append(names, fmt.Sprintf("and %d more", more))
 	}
-	e := s.fail(agent.Unusable, "no model is chosen; "+s.base.Host+" lists", cmp.Or(strings.Join(names, ", "), "none"))
-	e.Remedy = "Name one with --model."
-	return "", e
+	return "", failure.WithRemedy(s.fail(agent.Unusable, "no model is chosen; "+s.base.Host+" lists", cmp.Or(strings.Join(names, ", "), "none")),
+		"Name one with --model.")
 }

@@ -147,7 +147,7 @@ func (c *chat) check(choice openai.ChatCompletionChoice, text string) error {
 	case choice.Message.Refusal != "", reason == openai.FinishReasonContentFilter, reason == "refusal":
 		return failure.Of(agent.Refused, c.Model, c.server.mask(choice.Message.Refusal))
 	case reason == openai.FinishReasonLength, reason == "model_length", reason == "max_tokens":
-		return remedy(failure.New(agent.Failed, "the answer of "+c.Model+" was cut off", ""),
+		return failure.WithRemedy(failure.New(agent.Failed, "the answer of "+c.Model+" was cut off", ""),
 			"Lower batch_lines in .bugbot.yaml, or let the server give longer answers.")
 	case reason == "error", reason == "abort", reason == "insufficient_system_resource":
 		return failure.New(agent.Failed, c.server.base.Host+" broke off the answer", string(reason))

@@ -144,15 +144,15 @@ func (x *exchange) failure(err error) *agent.Error {
 	case errors.Is(err, errLongBody):
 		return failure.TooLong(host)
 	case !x.sent:
-		return remedy(s.fail(agent.Unusable, "the request cannot be made", err.Error()), "Check --model and --effort.")
+		return failure.WithRemedy(s.fail(agent.Unusable, "the request cannot be made", err.Error()), "Check --model and --effort.")
 	case errors.Is(err, errRedirect):
-		return remedy(s.fail(agent.Unusable, host+" did not answer itself", errors.Unwrap(err).Error()), "If you trust that address, write it after api:.")
+		return failure.WithRemedy(s.fail(agent.Unusable, host+" did not answer itself", errors.Unwrap(err).Error()), "If you trust that address, write it after api:.")
 	case x.status != 0:
-		return remedy(s.fail(agent.Failed, host+" sent no chat completion", x.raw), urlRemedy)
+		return failure.WithRemedy(s.fail(agent.Failed, host+" sent no chat completion", x.raw), urlRemedy)
 	case dial != nil && dial.Op == "dial" && !s.reached.Load():
-		return remedy(s.fail(agent.Unusable, "cannot reach "+host, err.Error()), "Start the server, or correct the address after api:.")
+		return failure.WithRemedy(s.fail(agent.Unusable, "cannot reach "+host, err.Error()), "Start the server, or correct the address after api:.")
 	}
-	return remedy(s.fail(agent.Failed, "the request to "+host+" failed", err.Error()), "Check the server and the network, then run bugbot again.")
+	return failure.WithRemedy(s.fail(agent.Failed, "the request to "+host+" failed", err.Error()), "Check the server and the network, then run bugbot again.")
 }
 
 func (x *exchange) reported(status int, words string) *agent.Error {
@@ -194,9 +194,4 @@ func retryAt(header string, now time.Time) time.Time {
 
 func (s *server) fail(kind agent.Kind, what, detail string) *agent.Error {
 	return failure.New(kind, what, s.mask(detail))
-}
-
-func remedy(e *agent.Error, sentence string) *agent.Error {
-	e.Remedy = sentence
-	return e
 }

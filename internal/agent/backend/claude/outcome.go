@@ -28,9 +28,8 @@ func (s *stream) Outcome(exit int, stderr string) (agent.Reply, error) {
 	case stop == "refusal":
 		return reply, failure.Of(agent.Refused, name, s.detail())
 	case stop == "max_tokens", s.apiError == "max_output_tokens":
-		e := failure.New(agent.Failed, "the answer of claude was cut off", "")
-		e.Remedy = "Lower batch_lines in .bugbot.yaml, or raise CLAUDE_CODE_MAX_OUTPUT_TOKENS."
-		return reply, e
+		return reply, failure.WithRemedy(failure.New(agent.Failed, "the answer of claude was cut off", ""),
+			"Lower batch_lines in .bugbot.yaml, or raise CLAUDE_CODE_MAX_OUTPUT_TOKENS.")
 	case stop == "model_context_window_exceeded", reason == "prompt_too_long", reason == "blocking_limit":
 		return reply, failure.Of(agent.Overflow, name, s.detail())
 	case s.result.Get("is_error").Type != gjson.False, s.result.Get("subtype").Str != "success",

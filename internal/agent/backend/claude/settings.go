@@ -3,15 +3,12 @@ package claude
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/pretty"
 	"github.com/tidwall/sjson"
 
+	"github.com/bugbot/bugbot/internal/agent/backend/program"
 	"github.com/bugbot/bugbot/internal/base/text"
 )
 
@@ -30,26 +27,9 @@ type settings struct {
 }
 
 func readSettings() (settings, error) {
-	dir := os.Getenv("CLAUDE_CONFIG_DIR")
-	if home, _ := os.UserHomeDir(); dir == "" && home != "" {
-		dir = filepath.Join(home, ".claude")
-	}
-	if dir == "" {
-		return settings{}, nil
-	}
-	path := filepath.Join(dir, "settings.json")
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return settings{}, nil
-	}
-	var own settings
-	if err == nil {
-		own, err = parseSettings(data)
-	}
-	if err != nil {
-		return settings{}, cli.BadSettings(path, err)
-	}
-	return own, nil
+	return program.ReadSettings(cli, "CLAUDE_CONFIG_DIR", "settings.json", func(data []byte, _ string) (settings, error) {
+		return parseSettings(data)
+	})
 }
 
 func parseSettings(data []byte) (own settings, err error) {

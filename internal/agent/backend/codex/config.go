@@ -2,9 +2,7 @@ package codex
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,6 +10,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/bugbot/bugbot/internal/agent/backend/program"
 	"github.com/bugbot/bugbot/internal/base/text"
 )
 
@@ -37,26 +36,7 @@ type config struct {
 }
 
 func readConfig() (config, error) {
-	dir := os.Getenv("CODEX_HOME")
-	if home, _ := os.UserHomeDir(); dir == "" && home != "" {
-		dir = filepath.Join(home, ".codex")
-	}
-	if dir == "" {
-		return config{}, nil
-	}
-	path := filepath.Join(dir, "config.toml")
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return config{}, nil
-	}
-	var own config
-	if err == nil {
-		own, err = parseConfig(data, dir)
-	}
-	if err != nil {
-		return config{}, cli.BadSettings(path, err)
-	}
-	return own, nil
+	return program.ReadSettings(cli, "CODEX_HOME", "config.toml", parseConfig)
 }
 
 func parseConfig(data []byte, dir string) (own config, err error) {

@@ -92,9 +92,8 @@ func (s *stream) Outcome(exit int, stderr string) (agent.Reply, error) {
 		return reply, cli.Unfinished(exit, s.Mask(stderr))
 	case s.noSandbox != "" && !s.ran:
 		// The model could read no file, so its answer says nothing about the code.
-		e := failure.New(agent.Unusable, "the sandbox of codex cannot start here", s.Mask(s.noSandbox))
-		e.Remedy = "Run bugbot outside other sandboxes, on Linux with user namespaces allowed, or choose another --agent."
-		return reply, e
+		return reply, failure.WithRemedy(failure.New(agent.Unusable, "the sandbox of codex cannot start here", s.Mask(s.noSandbox)),
+			"Run bugbot outside other sandboxes, on Linux with user namespaces allowed, or choose another --agent.")
 	case !whole:
 		return reply, failure.TooLong(name)
 	case strings.TrimSpace(reply.Text) == "":

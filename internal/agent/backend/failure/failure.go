@@ -35,6 +35,12 @@ func New(kind agent.Kind, what, detail string) *agent.Error {
 	return &agent.Error{Kind: kind, Message: what, Remedy: remedies[kind]}
 }
 
+// WithRemedy gives a failure a remedy of its own.
+func WithRemedy(e *agent.Error, remedy string) *agent.Error {
+	e.Remedy = remedy
+	return e
+}
+
 var headlines = map[agent.Kind]string{
 	agent.Failed:    "%s failed",
 	agent.Refused:   "%s declined to answer",

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -66,9 +68,7 @@ var unknownFlag = regexp.MustCompile(`(?i)(unknown (option|argument|feature flag
 // Unfinished classifies a session that ended without reporting why. Mask stderr first.
 func (c CLI) Unfinished(exit int, stderr string) *agent.Error {
 	if complaint := unknownFlag.FindString(stderr); complaint != "" {
-		e := failure.New(agent.Unusable, "this version of "+c.Name+" lacks an option that bugbot needs", complaint)
-		e.Remedy = c.Update
-		return e
+		return failure.WithRemedy(failure.New(agent.Unusable, "this version of "+c.Name+" lacks an option that bugbot needs", complaint), c.Update)
 	}
 	detail := proc.Tail(stderr, 3)
 	if kind := failure.Classify(0, detail); kind != agent.Failed {
@@ -109,14 +109,33 @@ func (c CLI) Effort(effort string, known ...string) (string, error) {
 	}
 }
 
-// BadSettings is the failure to read the user's own settings. Going on without
-// them could send the code to another service than the user's gateway.
-func (c CLI) BadSettings(path string, err error) error {
-	return &agent.Error{
-		Kind:    agent.Unusable,
-		Message: fmt.Sprintf("read %s's settings in %s: %v", c.Name, path, err),
-		Remedy:  "Correct that file; it may say which login and gateway to use.",
+// ReadSettings parses the user's own settings, in the folder that variable names or else in .NAME at home.
+// Only a missing file is passed over: going on without them could send the code to another service than the user's gateway.
+func ReadSettings[T any](c CLI, variable, file string, parse func(data []byte, dir string) (T, error)) (none T, _ error) {
+	dir := os.Getenv(variable)
+	if home, _ := os.UserHomeDir(); dir == "" && home != "" {
+		dir = filepath.Join(home, "."+c.Name)
 	}
+	if dir == "" {
+		return none, nil
+	}
+	path := filepath.Join(dir, file)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return none, nil
+	}
+	var own T
+	if err == nil {
+		own, err = parse(data, dir)
+	}
+	if err != nil {
+		return none, &agent.Error{
+			Kind:    agent.Unusable,
+			Message: fmt.Sprintf("read %s's settings in %s: %v", c.Name, path, err),
+			Remedy:  "Correct that file; it may say which login and gateway to use.",
+		}
+	}
+	return own, nil
 }
 
 var versionNumber = regexp.MustCompile(`\d+\.\d+[\w.+-]*`)
@@ -131,9 +150,7 @@ func (c CLI) Version(ctx context.Context, path string) (string, error) {
 	if err != nil {
 		detail = err.Error()
 	}
-	e := failure.New(agent.Unusable, c.Name+" does not tell its version", redact.Text(detail))
-	e.Remedy = c.Install
-	return "", e
+	return "", failure.WithRemedy(failure.New(agent.Unusable, c.Name+" does not tell its version", redact.Text(detail)), c.Install)
 }
 
 // Ask runs a command that calls no model, away from any repository's settings.

@@ -173,3 +173,9 @@ func record(task agent.Task, prompt, raw []byte) error {
 	_, err = fmt.Fprintln(log, task.Role, cmp.Or(task.Angle, "-"), strings.Join(task.Files, ","))
 	return errors.Join(err, log.Close())
 }
+
+// YAML returns the script as FAKE_SCRIPT must hold it.
+func (s Script) YAML() string {
+	data, _ := yaml.Marshal(s) // it holds only strings, numbers and times
+	return string(data)
+}

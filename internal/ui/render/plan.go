@@ -10,6 +10,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/repo/workspace"
+	"github.com/bugbot/bugbot/internal/service/doctor"
 )
 
 const labelWidth = 10
@@ -141,5 +142,35 @@ func (p *Printer) Batches(plan *bugbot.Plan) {
 	}
 	if more := len(plan.Batches) - shown; more > 0 {
 		p.field("", fmt.Sprintf("and %s more; --json lists them all", text.Number(more)))
+	}
+}
+
+// A presentation says how one command's plan and result are shown.
+type presentation struct {
+	verdict    bool // it aims at ALL_CLEAN, so it needs tests, and fixes only the blockers that it finds
+	reviewOnly bool // it fixes nothing and runs no test
+	fixesOnly  bool // it ends with its fixes in place of a verdict
+	rounds     bool // it lists its rounds above its fixes
+}
+
+var presentations = map[bugbot.Command]presentation{
+	bugbot.CommandRun:    {verdict: true},
+	bugbot.CommandReview: {reviewOnly: true},
+	bugbot.CommandFix:    {fixesOnly: true},
+	bugbot.CommandHunt:   {fixesOnly: true, rounds: true},
+}
+
+// EndsInVerdict reports whether the command of r worked towards a verdict.
+func EndsInVerdict(r *bugbot.Result) bool { return presentations[r.Command].verdict }
+
+// Checks writes what the doctor found.
+func (p *Printer) Checks(checks []doctor.Check) {
+	marks := map[doctor.Status]Span{doctor.OK: Green.Of("✓ "), doctor.Warning: Yellow.Of("! "), doctor.Problem: Red.Of("✗ ")}
+	for _, c := range checks {
+		mark := marks[c.Status]
+		p.Hang(mark.Style.Pad(mark.Text+c.Name, labelWidth+1), Plain.Of(c.Detail))
+		if c.Remedy != "" {
+			p.Hang(Plain.Pad("", labelWidth+1), Dim.Of(c.Remedy))
+		}
 	}
 }

@@ -140,3 +140,13 @@ func (p *Printer) join(spans []Span) string {
 
 // Safe is [text.Safe].
 func Safe(s string) string { return text.Safe(s) }
+
+// Lines returns what write prints for a terminal of this width, for a caller that lays out a screen.
+func Lines(width int, colour bool, write func(*Printer)) []string {
+	var b strings.Builder
+	write(&Printer{w: &b, Width: width, colour: colour})
+	if b.Len() == 0 {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(b.String(), "\n"), "\n")
+}

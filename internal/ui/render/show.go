@@ -182,3 +182,21 @@ func (p *Printer) Angles(all []angles.Angle) {
 		list(c.Title(), func(a angles.Angle) bool { return a.Category == c && !a.Custom })
 	}
 }
+
+// snippet writes a finding's code. Lines too long for the terminal are wrapped, and so lose their colours.
+func (p *Printer) snippet(f *state.Finding) {
+	if p.Highlight == nil {
+		p.code("Code", f.Snippet)
+		return
+	}
+	label, lines := "Code", dedent(f.Snippet)
+	styled := p.Highlight(f.File, strings.Join(lines, "\n"))
+	for i, line := range lines {
+		if i < len(styled) && ansi.StringWidth(line) <= p.Width-labelWidth-2 {
+			p.Line(append([]Span{Dim.Pad(label, labelWidth), Dim.Of("│ ")}, styled[i]...)...)
+		} else {
+			p.codeLine(label, line)
+		}
+		label = ""
+	}
+}

@@ -8,6 +8,7 @@
 package answer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -49,7 +50,10 @@ func read(text, key string) (*reply, error) {
 	r := &reply{key: key}
 	for text != "" {
 		start := nextObject(text)
-		r.addChatter(text[:start])
+		r.chatter = append(r.chatter, text[:start])
+		if opensMember(text[:start], key) {
+			r.damaged(errInvalid)
+		}
 		if start == len(text) {
 			break
 		}
@@ -58,13 +62,6 @@ func read(text, key string) (*reply, error) {
 		r.addObject(newObject(raw), closed, text)
 	}
 	return r, nil
-}
-
-func (r *reply) addChatter(text string) {
-	r.chatter = append(r.chatter, text)
-	if opensMember(text, r.key) {
-		r.damaged(errInvalid)
-	}
 }
 
 // addObject files o, which is followed by the text after.
@@ -93,11 +90,7 @@ func (r *reply) addObject(o object, closed bool, after string) {
 	r.midPhrase = r.midPhrase || continuesSentence(after)
 }
 
-func (r *reply) damaged(err error) {
-	if r.damage == nil {
-		r.damage = err
-	}
-}
+func (r *reply) damaged(err error) { r.damage = cmp.Or(r.damage, err) }
 
 // decodeOne decodes the one answer in r. It may be given many times, but only alike.
 func decodeOne[T any](r *reply, decode func(*object) T) (T, error) {

@@ -182,3 +182,32 @@ func distinct[T comparable](items []T) []T {
 		return repeat
 	})
 }
+
+// ParseFindingLines is [ParseFindings] for a session that may give its findings
+// one at a time, as a JSON object each, so that they outlive a time limit.
+func ParseFindingLines(text string) (Findings, error) {
+	whole, err := ParseFindings(text)
+	r, unread := read(text, "findings")
+	if err == nil || unread != nil || r.damage != nil || len(whole.Reports) == 0 {
+		return whole, err
+	}
+	var all Findings
+	for _, o := range r.candidates {
+		part := decodeFindings(&o)
+		if o.err != nil {
+			return whole, o.err
+		}
+		all.Reports, all.Unread = append(all.Reports, part.Reports...), append(all.Unread, part.Unread...)
+	}
+	for _, o := range r.others {
+		if isReport(o) {
+			report, err := decodeReport(o)
+			if err != nil {
+				return whole, err
+			}
+			all.Reports = append(all.Reports, report)
+		}
+	}
+	all.Reports = distinct(all.Reports)
+	return all, nil
+}

@@ -82,3 +82,18 @@ func quoteAll[T ~string](words []T) string {
 	list, _ := json.Marshal(words) // strings always marshal
 	return string(list)
 }
+
+// DuplicateSchema is the schema of a session that compares findings with issues.
+func DuplicateSchema() json.RawMessage {
+	return json.RawMessage(objectOf(property{"issues", listOf(objectOf(
+		property{"number", `{"type":"integer"}`},
+		property{"reason", textSchema},
+		property{"same", listOf(textSchema)},
+		property{"unsure", listOf(textSchema)},
+	))}))
+}
+
+// SummarySchema is the schema of a match session that also writes a summary.
+func SummarySchema() json.RawMessage {
+	return json.RawMessage(objectOf(property{"groups", listOf(listOf(textSchema))}, property{"summary", textSchema}))
+}

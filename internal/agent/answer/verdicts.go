@@ -1,7 +1,9 @@
 package answer
 
 import (
+	"errors"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -128,4 +130,76 @@ func (known roster) find(o *object, given string) string {
 	}
 	o.failf("the id %s was not asked about", brief(given))
 	return ""
+}
+
+// A Likeness is what a session says of one issue.
+type Likeness struct {
+	Same, Unsure []string // ids of the findings that have its root cause, and of those that may
+	Reason       string
+}
+
+// ParseDuplicates reads an answer that must rule once on each of the issues, and returns the rulings by number.
+func ParseDuplicates(text string, issues []int, ids []string) (map[int]Likeness, error) {
+	return parse(text, "issues", func(o *object) map[int]Likeness {
+		rulings := map[int]Likeness{}
+		for _, item := range o.list("issues") {
+			entry := newObject(item.Raw)
+			number, err := strconv.Atoi(strings.TrimPrefix(entry.text("number"), "#"))
+			if _, twice := rulings[number]; err != nil || twice || !slices.Contains(issues, number) {
+				o.failf("issue %s was not asked about, or is ruled on twice", brief(entry.text("number")))
+			}
+			rulings[number] = Likeness{entry.ids("same", ids), entry.ids("unsure", ids), entry.text("reason")}
+			if entry.err != nil {
+				o.failf("issue %d: %w", number, entry.err)
+			}
+		}
+		for _, number := range issues {
+			if _, ok := rulings[number]; !ok {
+				o.failf("issue %d is left out; rule on all %d", number, len(issues))
+			}
+		}
+		return rulings
+	})
+}
+
+// ids returns a member that must be a list of some of the known ids.
+func (o *object) ids(name string, known []string) (ids []string) {
+	for _, item := range o.list(name) {
+		if i := slices.IndexFunc(known, func(id string) bool { return fold(id) == fold(item.String()) }); i >= 0 {
+			ids = append(ids, known[i])
+		} else {
+			o.failf("%s is no finding's id", brief(item.String()))
+		}
+	}
+	return ids
+}
+
+var critiques = []string{"approve", "revise", "reject"}
+
+// ParseSummary returns the summary that stands beside the groups of an answer, or "".
+func ParseSummary(text string) string {
+	summary, _ := parse(text, "groups", func(o *object) string { return o.text("summary") })
+	return summary
+}
+
+// ParsePlan reads the answer of a plan session.
+func ParsePlan(text string) (string, error) {
+	plan, err := parse(text, "plan", func(o *object) string { return o.verbatim("plan") })
+	if err == nil && strings.TrimSpace(plan) == "" {
+		err = errors.New(`"plan" is empty`)
+	}
+	return strings.TrimSpace(plan), err
+}
+
+// A Critique is the answer of a critic.
+type Critique struct {
+	Verdict string // approve, revise or reject
+	Reason  string
+}
+
+// ParseCritique reads the answer of a critic.
+func ParseCritique(text string) (Critique, error) {
+	return parse(text, "verdict", func(o *object) Critique {
+		return Critique{Verdict: o.choice("verdict", critiques), Reason: o.text("reason")}
+	})
 }

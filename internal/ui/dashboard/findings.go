@@ -156,10 +156,5 @@ func highlight(file, code string) (lines [][]render.Span) {
 }
 
 func tokenStyle(t chroma.TokenType) render.Style {
-	for _, kind := range []chroma.TokenType{t, t.SubCategory(), t.Category()} {
-		if style, ok := tokenStyles[kind]; ok {
-			return style
-		}
-	}
-	return render.Plain
+	return cmp.Or(tokenStyles[t], tokenStyles[t.SubCategory()], tokenStyles[t.Category()])
 }

@@ -126,7 +126,7 @@ func (m *model) triage(key string) tea.Cmd {
 	case key == "e":
 		cmd, err := editor(m.root, f)
 		if !m.failed(err) {
-			return tea.ExecProcess(cmd, func(err error) tea.Msg { return edited{editorError(err)} })
+			return tea.ExecProcess(cmd, func(err error) tea.Msg { return edited{err} })
 		}
 	case open:
 		m.details.top += m.step(key)
@@ -193,11 +193,4 @@ func editor(root string, f *state.Finding) (*exec.Cmd, error) {
 		argv = append(argv, fmt.Sprint("+", line), path)
 	}
 	return exec.Command(argv[0], argv[1:]...), nil
-}
-
-func editorError(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("the editor failed: %w", err)
 }

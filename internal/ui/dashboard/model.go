@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -112,7 +113,9 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 			return m.reload()
 		}
 	case edited:
-		m.failed(msg.err)
+		if msg.err != nil {
+			m.failed(fmt.Errorf("the editor failed: %w", msg.err))
+		}
 		return m.reload()
 	case tea.WindowSizeMsg:
 		if msg.Width > 0 && msg.Height > 0 {

@@ -30,8 +30,7 @@ type coverageRow struct {
 }
 
 // coverage maps the files in scope, and any others that have a recorded review.
-// Without the code, the
-// version of a file that was reviewed last stands for the present one.
+// Without the code, the version of a file that was reviewed last stands for the present one.
 func (r *Report) coverage() coverageMap {
 	seen, used := map[string]map[string]byte{}, map[string]bool{}
 	for path, reviews := range r.state.Coverage {

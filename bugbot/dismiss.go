@@ -18,7 +18,7 @@ func Dismiss(ctx context.Context, o Options, ref, reason string) (*state.Finding
 	return decide(ctx, o, ref, state.CallDismissed, reason)
 }
 
-// Resolve records that a person found the bug gone. It reopens if the buggy code comes back.
+// Resolve records that a person found the bug gone. It reopens on a tree without the edits made since it was last seen.
 func Resolve(ctx context.Context, o Options, ref, reason string) (*state.Finding, error) {
 	return decide(ctx, o, ref, state.CallGone, reason)
 }

@@ -132,6 +132,7 @@ type Sighting struct {
 }
 
 // A Mark identifies a stretch of code by its text, wherever in the file it may stand later.
+// Without a Print it stands for that Version of the whole file, or for its absence.
 type Mark struct {
 	File    string `json:"file"`
 	Line    int    `json:"line"` // in Version of File
@@ -171,7 +172,8 @@ const (
 )
 
 // A Decision is a judgement on a finding, with the code that it was made on.
-// It holds for any tree that has all of RestsOn and none of Removed.
+// It holds for the code that it was made on, and for any tree that has all of RestsOn and none of Removed.
+// For a closing, RestsOn is the edit that ended the bug.
 type Decision struct {
 	By         Decider   `json:"by"`
 	Call       Call      `json:"verdict"`
@@ -185,18 +187,22 @@ type Decision struct {
 	Agent      string    `json:"agent,omitzero"`
 	Replay     bool      `json:"replay,omitzero"`
 
-	Sightings int    `json:"sightings,omitzero"` // how many the finding had
-	Version   string `json:"version,omitzero"`   // of the finding's file
-	Tree      string `json:"tree,omitzero"`
-	Base      string `json:"base,omitzero"`  // for a bug confirmed in a change, the commit that the change is from
-	Print     string `json:"print,omitzero"` // the finding's own lines, for a dismissal
-	Owner     string `json:"owner,omitzero"` // and the first line of the function that they were in
-	RestsOn   []Mark `json:"rests_on,omitempty"`
-	Removed   []Mark `json:"removed,omitempty"`  // here a mark's Version is one that lacks the code
-	Lapsed    bool   `json:"lapsed,omitzero"`    // the removed code came back, so only those versions are known to be free of the bug
-	Overruled bool   `json:"overruled,omitzero"` // by a later judge or report, on the same code
-	Final     bool   `json:"final,omitzero"`     // a refutation that has been upheld against new hits
-	Extra     Extra  `json:",embed"`
+	Sightings  int    `json:"sightings,omitzero"` // how many the finding had
+	Version    string `json:"version,omitzero"`   // of the finding's file
+	Tree       string `json:"tree,omitzero"`
+	Code       string `json:"code,omitzero"`        // identifies the tree's code, apart from its tests and prose
+	Exact      bool   `json:"exact,omitzero"`       // it holds for that code only, as nothing narrower is known
+	Rewritten  bool   `json:"rewritten,omitzero"`   // for a closing: the quoted code was no longer there
+	NeedsJudge bool   `json:"needs_judge,omitzero"` // for a fix: its test passes, but it closes nothing until a judge agrees
+	Base       string `json:"base,omitzero"`        // for a bug confirmed in a change, the commit that the change is from
+	Print      string `json:"print,omitzero"`       // the finding's own lines, for a dismissal
+	Owner      string `json:"owner,omitzero"`       // and the first line of the function that they were in
+	RestsOn    []Mark `json:"rests_on,omitempty"`
+	Removed    []Mark `json:"removed,omitempty"`  // here a mark's Version is one that lacks the code
+	Lapsed     bool   `json:"lapsed,omitzero"`    // the removed code came back, so only those versions are known to be free of the bug
+	Overruled  bool   `json:"overruled,omitzero"` // by a later judge or report, on the same code
+	Final      bool   `json:"final,omitzero"`     // a refutation that has been upheld against new hits
+	Extra      Extra  `json:",embed"`
 }
 
 // Binding reports whether the decision sets the finding's status.

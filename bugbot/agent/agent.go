@@ -100,6 +100,8 @@ type Finding struct {
 	Severity    string `json:"severity,omitempty"`
 	Changed     bool   `json:"changed,omitempty"`  // the code has changed since the claim was made
 	Argument    string `json:"argument,omitempty"` // the skeptic's case, for the referee
+	Also        string `json:"also,omitempty"`     // other reports that were merged into it, a line each
+	Fix         string `json:"fix,omitempty"`      // a fix that bugbot has applied, and its test, as a diff
 }
 
 // A Session is one prompt to be answered in one copy of the code.

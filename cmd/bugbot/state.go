@@ -43,7 +43,7 @@ Examples:
 				Description: "Examples:\n  bugbot state get verdict\n  bugbot state get 'findings|@keys'", Flags: reading(), Action: checked(getPart),
 			},
 			decision("dismiss", "close findings that are no bugs, until their own lines change", bugbot.Dismiss),
-			decision("resolve", "close findings that you have fixed, unless the buggy code comes back", bugbot.Resolve),
+			decision("resolve", "close findings that you have fixed, for as long as that edit is there", bugbot.Resolve),
 			decision("reopen", "take back whatever closed findings", bugbot.Reopen),
 			baselineCommand(), mergeCommand(),
 			{

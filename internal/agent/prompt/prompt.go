@@ -66,6 +66,7 @@ type Find struct {
 	Conventions []Convention
 	Lints       []string
 	Single      bool     // ask for the one worst bug that a test can show
+	Closed      []string // for a recheck, the claims that the edits may have brought back
 	Known       []string // other finders' results; a session that sees any earns no hit and no coverage
 }
 

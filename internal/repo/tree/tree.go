@@ -11,12 +11,17 @@ import (
 // A Tree is a snapshot that can be compared with the past. It is safe for concurrent use.
 type Tree struct {
 	*workspace.Snapshot
+	Code func() string // identifies the code, whatever tests and prose stand beside it
+
 	repo *workspace.Repo
 	base *workspace.Snapshot
 	from map[string]string // path in base, by version
 
 	mu    sync.Mutex
 	diffs map[[2]string]diff
+	pasts map[string]*past // by tree
+
+	remembered sync.Once
 }
 
 type diff struct {
@@ -27,6 +32,7 @@ type diff struct {
 // New returns the tree of a view. targets name the files of its base that may be asked for.
 func New(repo *workspace.Repo, view *workspace.View, targets []workspace.Target) *Tree {
 	t := &Tree{Snapshot: view.Snapshot, repo: repo, base: view.Base, from: map[string]string{}, diffs: map[[2]string]diff{}}
+	t.Code, t.pasts = sync.OnceValue(t.hashCode), map[string]*past{}
 	for _, target := range targets {
 		if target.BaseVersion != "" {
 			t.from[target.BaseVersion] = target.BasePath

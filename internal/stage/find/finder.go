@@ -57,11 +57,16 @@ func (f *Finder) ReadLints() error {
 // Job returns the job for a task.
 func (f *Finder) Job(t Task) session.Job {
 	v, files := f.View, t.Part.Files()
+	var shown []string
 	return session.Job{
 		Role: agent.Find, Angle: t.Angle.Name, Subject: t.Part.Subject(), Rank: t.Rank, Snapshot: v.Tree.Snapshot,
 		Ask: func() (agent.Task, string, error) {
 			part := shuffle(t.Part, f.Seed, t.Angle.Name)
 			content := prompt.Find{Angle: t.Angle, Focus: f.Focus, Conventions: v.Conventions().For(files), Lints: lintsFor(f.lints, t.Part), Known: t.Known, Single: t.Single}
+			var err error
+			if shown, content.Closed, err = f.closedNear(part); err != nil {
+				return agent.Task{}, "", err
+			}
 			for _, piece := range part {
 				file, err := piece.Show(v.Tree)
 				if err != nil {
@@ -86,7 +91,7 @@ func (f *Finder) Job(t Task) session.Job {
 			}
 			parsed, unusable := parse(a.Text)
 			reports, unsound := v.Merger().Check(parsed, a.Dir, files)
-			origin := merge.Origin{Session: a.Session, Angle: t.Angle.Name, Agent: a.Agent, Files: files, Told: len(t.Known) > 0}
+			origin := merge.Origin{Session: a.Session, Angle: t.Angle.Name, Agent: a.Agent, Files: files, Told: len(t.Known) > 0, Shown: shown}
 			var changes []merge.Change
 			return session.Reading{
 				Keep:    func(s *state.State) { changes = stage.Detach(v.Merger().Add(s, origin, reports)) },

@@ -12,7 +12,6 @@ import (
 	"github.com/bugbot/bugbot/internal/repo/patch"
 	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/internal/stage/scope"
-	"github.com/bugbot/bugbot/internal/stage/verdict/track"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -68,11 +67,11 @@ func (t *task) apply(ctx context.Context, fix patch.Fix, a state.Attempt, accept
 	return result, err
 }
 
-// Adopt closes the findings whose proven fix stands in the tree with its test, whoever put it there.
+// Adopt records each proven fix that stands in the tree with its test, whoever put it there.
 func Adopt(v *scope.View, s *state.State) {
 	for _, f := range s.Findings {
 		a := lastVerified(f)
-		if a == nil || a.Applied || f.Absent || f.Status == state.Dismissed {
+		if a == nil || a.Applied || f.Status == state.Dismissed {
 			continue
 		}
 		patches, err := patch.Open(v.Repo.Root)
@@ -87,16 +86,15 @@ func Adopt(v *scope.View, s *state.State) {
 		if _, tested := standing(v, fix.Test); !fixed || !tested {
 			continue
 		}
-		d := state.Decision{By: state.ByProof, Call: state.CallFixed, Replay: a.Replay, Reason: a.Reason}
-		var added []track.Place
+		before := map[string][]string{}
 		for _, file := range code {
-			d.Removed = append(d.Removed, v.Tracker.EditedFrom(file.Path, source.Lines(file.Old.Data))...)
-			if !file.Old.Exists {
-				added = append(added, track.Place{File: file.Path, Range: source.Range{Start: 1, End: len(v.Tree.Text(file.Path))}})
-			}
+			before[file.Path] = source.Lines(file.Old.Data)
 		}
 		a.Applied = true
-		v.Tracker.Decide(f, d, added...)
+		v.Tracker.DecideFixed(f, state.Decision{
+			By: state.ByProof, Call: state.CallFixed, Replay: a.Replay, Reason: a.Reason,
+			NeedsJudge: len(v.Merger().OtherClaims(f)) > 0, // the test was written for one
+		}, before)
 	}
 }
 

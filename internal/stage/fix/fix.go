@@ -58,8 +58,9 @@ type Fixer struct {
 	Config
 	Round int // is given to the results from now on
 
-	env   *proof.Env // nil until the first fix
-	taken int        // findings taken up, against MaxFixes
+	env    *proof.Env      // nil until the first fix
+	futile map[string]bool // the ids of findings whose fix is in the tree, and has not ended the claim that it was for
+	taken  int             // findings taken up, against MaxFixes
 
 	// code is locked for reading while the current view is in use, and for writing while a fix is applied and replaces it.
 	code sync.RWMutex
@@ -73,7 +74,7 @@ func (x *Fixer) Results() []Result { return x.results }
 
 // Delivered reports whether a fix is where it was asked for: in the tree, or in the patch.
 func (x *Fixer) Delivered(r Result) bool {
-	return r.Applied || x.PatchOnly && r.Outcome == state.Verified
+	return r.Applied && !x.futile[r.ID] || x.PatchOnly && r.Outcome == state.Verified
 }
 
 // Patch returns all the proven fixes as `git apply` reads them.
@@ -137,7 +138,10 @@ func (x *Fixer) Fix(ctx context.Context, ids []string) error {
 	} else {
 		x.giveUp(ids, fmt.Sprintf("the cap of %s a run was reached; run again, or raise --max-fixes", text.Count(x.MaxFixes, "fix")))
 	}
-	return cmp.Or(failure, ctx.Err())
+	if failure != nil || ctx.Err() != nil {
+		return cmp.Or(failure, ctx.Err())
+	}
+	return x.judgeApplied(ctx)
 }
 
 // worthTrying leaves out the findings that have had their tries, in this run or on this code.
@@ -147,7 +151,7 @@ func (x *Fixer) worthTrying(ids []string) ([]string, error) {
 	err := x.Store.View(func(s *state.State) {
 		ids = slices.DeleteFunc(ids, func(id string) bool {
 			f := s.Lookup(id)
-			if f == nil || slices.ContainsFunc(x.results, func(r Result) bool { return r.ID == id && !r.Applied && !r.Closed }) {
+			if f == nil || slices.ContainsFunc(x.results, func(r Result) bool { return r.ID == id && !r.Applied && !r.Closed || r.ID == id && x.futile[id] }) {
 				return true
 			}
 			if tries := x.tries(f); len(tries) >= triesPerFinding && !x.IgnoreTries {

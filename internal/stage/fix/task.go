@@ -94,7 +94,7 @@ func (t *task) takeUp(ctx context.Context, seemsGone bool) (tries int, err error
 	t.code.RLock()
 	defer t.code.RUnlock()
 	v := t.View()
-	j := &judge.Judge{Pool: t.Pool, Store: t.Store, View: v, Rejudge: seemsGone, Vote: t.Vote, Report: t.Observer.FindingChanged}
+	j := t.newJudge(seemsGone)
 	if !v.Unjudged {
 		err := j.Run(ctx, func(f *state.Finding) bool {
 			a := lastVerified(f)

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
@@ -16,11 +17,15 @@ const (
 
 	// All of a diff that touches the cited code is shown. So many more changed lines of the file are too.
 	otherChanges = 200
+	maxEdited    = 6
 	maxVia       = 5
 )
 
 // A caseFile is what one session is shown of some findings.
-type caseFile struct{ prompt.Case }
+type caseFile struct {
+	prompt.Case
+	hearings []hearing
+}
 
 // Claim returns what a session may see of a finding.
 func Claim(f *state.Finding) agent.Finding {
@@ -31,15 +36,17 @@ func Claim(f *state.Finding) agent.Finding {
 }
 
 func (j *Judge) caseFile(findings []*state.Finding, withArguments bool) caseFile {
-	d := caseFile{prompt.Case{Change: j.tracker().Base != "", Files: j.CitedCode(findings...)}}
+	d := caseFile{Case: prompt.Case{Change: j.tracker().Base != "", Files: j.CitedCode(findings...)}}
 	for _, f := range findings {
-		claim := Claim(f)
+		h := j.newHearing(f)
 		if argument := j.argument(f); withArguments && argument != nil {
-			claim.Argument = argumentText(argument)
+			h.claims[0].Argument = argumentText(argument)
 		}
-		d.Claims = append(d.Claims, claim)
-		if j.tracker().MayBeGone(f) {
-			d.MayBeGone = append(d.MayBeGone, f.ID)
+		d.hearings, d.Claims = append(d.hearings, h), append(d.Claims, h.claims...)
+		for _, claim := range h.claims {
+			if j.tracker().MayBeGone(f) {
+				d.MayBeGone = append(d.MayBeGone, claim.ID)
+			}
 		}
 	}
 	d.Conventions = j.View.Conventions().For(d.paths())
@@ -95,6 +102,15 @@ func (j *Judge) CitedCode(findings ...*state.Finding) []prompt.File {
 				since[m.File] = m.Version
 			}
 		}
+		if edits, _ := t.Since(f.Tree); f.Changed {
+			for _, e := range edits[:min(len(edits), maxEdited)] { // any of them may have ended the bug, or taken it elsewhere
+				file := show(e.Path)
+				if e.Before == "" && len(file.Lines) > 0 && len(file.Shown) == 0 {
+					file.Shown = []source.Range{{Start: 1, End: min(len(file.Lines), otherChanges)}}
+				}
+				since[e.Path] = cmp.Or(since[e.Path], e.Before)
+			}
+		}
 		for _, s := range f.Sightings {
 			for _, path := range s.Via[:min(len(s.Via), maxVia)] {
 				if j.View.Change()[path].BaseVersion != "" {
@@ -112,7 +128,7 @@ func (j *Judge) CitedCode(findings ...*state.Finding) []prompt.File {
 			file.New = true
 		case changed:
 			file.Diff = j.diff(file, target.BasePath, target.BaseVersion)
-		case since[file.Path] != "" && j.View.Change() == nil:
+		case since[file.Path] != "":
 			file.Diff = j.diff(file, file.Path, since[file.Path])
 		}
 	}

@@ -23,11 +23,11 @@ const maxCited = 8
 
 // skeptic asks for the case against each finding that has none yet for this tree.
 func (j *Judge) skeptic(group []*state.Finding, rank int) session.Job {
-	return j.hearing(agent.Skeptic, state.BySkeptic, group, rank, func(f *state.Finding) bool { return j.argument(f) == nil })
+	return j.hear(agent.Skeptic, state.BySkeptic, group, rank, func(f *state.Finding) bool { return j.argument(f) == nil })
 }
 
 func (j *Judge) referee(group []*state.Finding, rank int) session.Job {
-	return j.hearing(agent.Referee, state.ByReferee, group, rank, func(*state.Finding) bool { return true })
+	return j.hear(agent.Referee, state.ByReferee, group, rank, func(*state.Finding) bool { return true })
 }
 
 // argument returns the skeptic's case that no referee has heard yet, or nil.
@@ -58,8 +58,8 @@ func argumentText(d *state.Decision) string {
 	return head + ".\n" + d.Reason
 }
 
-// hearing returns the job in which one session gives verdicts on those of a group that are still open and wanted.
-func (j *Judge) hearing(role agent.Role, by state.Decider, group []*state.Finding, rank int, wanted func(*state.Finding) bool) session.Job {
+// hear returns the job in which one session gives verdicts on those of a group that are still open and wanted.
+func (j *Judge) hear(role agent.Role, by state.Decider, group []*state.Finding, rank int, wanted func(*state.Finding) bool) session.Job {
 	var shown caseFile
 	return session.Job{
 		Role: role, Subject: subject(group), Rank: rank, Avoid: finder(group[0]), Snapshot: j.tracker().Tree.Snapshot,
@@ -83,44 +83,83 @@ func (j *Judge) hearing(role agent.Role, by state.Decider, group []*state.Findin
 }
 
 // rule checks a judge's answer and returns what it decides.
-func (j *Judge) rule(by state.Decider, d caseFile, a session.Answer) (session.Reading, error) {
-	verdicts, err := answer.ParseVerdicts(a.Text, d.ids())
+func (j *Judge) rule(by state.Decider, c caseFile, a session.Answer) (session.Reading, error) {
+	verdicts, err := answer.ParseVerdicts(a.Text, c.ids())
 	if err != nil {
 		return session.Reading{}, err
 	}
-	decisions := make([]state.Decision, len(verdicts))
-	cited := make([][]track.Place, len(verdicts))
 	for i, v := range verdicts {
-		call := state.Call(v.Verdict)
-		if call == state.CallGone && !slices.Contains(d.MayBeGone, v.ID) {
+		switch call := state.Call(v.Verdict); {
+		case call == state.CallGone && !slices.Contains(c.MayBeGone, v.ID):
 			return session.Reading{}, fmt.Errorf("the verdict on %s is \"gone\", but the code has not changed since the claim was made", v.ID)
+		case call == state.CallPreexisting && !c.Change:
+			verdicts[i].Verdict = string(state.CallReal) // without a change there is nothing to be older than
 		}
-		if call == state.CallPreexisting && !d.Change {
-			call = state.CallReal // without a change there is nothing to be older than
-		}
-		decisions[i] = state.Decision{
-			By: by, Call: call, Certainty: v.Certainty, Severity: state.Severity(v.Severity), Agent: a.Agent, Replay: a.Replay,
-			Reason: text.Stored(v.Evidence, a.Dir), Suggestion: text.Stored(v.Suggestion, a.Dir),
-		}
-		cited[i] = j.cited(v.Evidence, a.Dir, d.Claims[i].File)
+	}
+	rulings := make([]ruling, len(c.hearings))
+	for i, h := range c.hearings {
+		rulings[i] = j.newRuling(by, h, verdicts[:len(h.claims)], a)
+		verdicts = verdicts[len(h.claims):]
 	}
 	var changes []merge.Change
 	return session.Reading{
 		Credit: func(s *state.State) {
-			for i, v := range verdicts {
-				// A person may have closed it meanwhile, and that stands.
-				if f := s.Lookup(v.ID); f != nil && f.ID == v.ID && f.Live() {
-					before := f.Clone()
-					j.tracker().Decide(f, decisions[i], cited[i]...)
-					if decisions[i].Binding() {
-						changes = append(changes, merge.Change{Finding: f.Clone(), Before: before})
-					}
-				}
+			for _, r := range rulings {
+				changes = append(changes, j.apply(s, r)...)
 			}
 		},
-		Summary: func() string { return tally(decisions) },
+		Summary: func() string { return tally(rulings) },
 		After:   func() { j.report(changes) },
 	}, nil
+}
+
+// A ruling is what one session decided of one finding.
+type ruling struct {
+	hearing
+	decision state.Decision
+	cited    []track.Place
+	upheld   int // the claim that the decision is about
+}
+
+func (j *Judge) newRuling(by state.Decider, h hearing, verdicts []answer.Verdict, a session.Answer) ruling {
+	r := ruling{hearing: h, upheld: h.gravest(verdicts)}
+	v := verdicts[r.upheld]
+	r.decision = state.Decision{
+		By: by, Call: state.Call(v.Verdict), Certainty: v.Certainty, Severity: state.Severity(v.Severity), Agent: a.Agent, Replay: a.Replay,
+		Reason: text.Stored(v.Evidence, a.Dir), Suggestion: text.Stored(v.Suggestion, a.Dir),
+	}
+	for i, other := range verdicts {
+		if i == r.upheld || r.closes() {
+			r.cited = append(r.cited, j.cited(other.Evidence, a.Dir, h.claims[i].File)...)
+		}
+	}
+	return r
+}
+
+func (r ruling) closes() bool {
+	return r.decision.Call != state.CallReal && r.decision.Call != state.CallUnsure
+}
+
+// apply records a ruling, and returns the change if it is one that binds.
+func (j *Judge) apply(s *state.State, r ruling) []merge.Change {
+	f := s.Lookup(r.id)
+	if f == nil || f.ID != r.id || !f.Live() { // a person may have closed it meanwhile, and that stands
+		return nil
+	}
+	lowers := r.closes() || r.decision.Severity == state.S1
+	if lowers && r.decision.Binding() && len(j.View.Merger().OtherClaims(f)) > r.known {
+		return nil // a claim has come in that the judge did not read, so it waits for another
+	}
+	before := f.Clone()
+	if r.upheld > 0 && r.decision.By != state.BySkeptic && !r.closes() {
+		j.View.Merger().Promote(s, f, r.others[r.upheld-1])
+	}
+	j.tracker().Decide(f, r.decision, r.cited...)
+	s.Readdress(f)
+	if !r.decision.Binding() {
+		return nil
+	}
+	return []merge.Change{{Finding: f.Clone(), Before: before}}
 }
 
 // cited returns the places that a judge's evidence on a file points to. dir is the copy that it worked in.
@@ -137,12 +176,12 @@ func (j *Judge) report(changes []merge.Change) {
 	}
 }
 
-func tally(decisions []state.Decision) string {
+func tally(rulings []ruling) string {
 	var parts []string
 	for _, call := range []state.Call{state.CallReal, state.CallUnsure, state.CallPreexisting, state.CallRefuted, state.CallGone} {
 		n := 0
-		for _, d := range decisions {
-			if d.Call == call {
+		for _, r := range rulings {
+			if r.decision.Call == call {
 				n++
 			}
 		}

@@ -58,7 +58,7 @@ func (j *Judge) ask(ctx context.Context, f *state.Finding, rank int) (wait func(
 	confirming, refuting := j.ballots(f)
 	jobs := make([]session.Job, nextVoters(len(confirming), len(refuting)))
 	for i := range jobs {
-		jobs[i] = j.hearing(agent.Vote, state.ByVoter, []*state.Finding{f}, rank, func(*state.Finding) bool { return true })
+		jobs[i] = j.hear(agent.Vote, state.ByVoter, []*state.Finding{f}, rank, func(*state.Finding) bool { return true })
 	}
 	return j.Pool.Start(ctx, jobs...)
 }
@@ -105,6 +105,7 @@ func (j *Judge) count(id string) (undecided *state.Finding, err error) {
 		}
 		change.Before = f.Clone()
 		j.tracker().Decide(f, d, cited...)
+		s.Readdress(f)
 		change.Finding = f.Clone()
 	})
 	if change.Finding != nil && err == nil {

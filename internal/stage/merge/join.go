@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/bugbot/bugbot/internal/stage/verdict/track"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -23,8 +24,10 @@ func (m *Merger) Group(s *state.State, ids []string) *state.Finding {
 		return cmp.Or(cmp.Compare(a.Run, b.Run), cmp.Compare(len(b.Decisions), len(a.Decisions)), cmp.Compare(b.Hits, a.Hits))
 	})
 	for _, other := range members[1:] {
-		if !ReportedApart(members[0], other) {
-			m.Join(s, members[0], other)
+		first := members[0]
+		elsewhere := m.settled(first) && !m.Tracker.SameCode(first, track.Place{File: other.File, Range: track.Lines(other)})
+		if !ReportedApart(first, other) && !elsewhere {
+			m.Join(s, first, other)
 		}
 	}
 	return members[0]

@@ -32,6 +32,7 @@ type Origin struct {
 	Session, Angle, Agent string
 	Files                 []string // those it was to review
 	Told                  bool     // it was shown other finders' results, so it earns no hit
+	Shown                 []string // ids of the closed findings that it was asked to check
 }
 
 // A Checked is a report whose evidence has been compared with the code.
@@ -95,20 +96,24 @@ func (m *Merger) Add(s *state.State, o Origin, reports []Checked) []Change {
 		})
 	}
 	for i, result := range m.index.Assign(claims) {
-		if f := s.Lookup(result.Finding); o.Told && f != nil && !f.Live() {
+		report := sighting(m.Tracker, o, placed[i])
+		if f := s.Lookup(result.Finding); f != nil && slices.Contains(o.Shown, f.ID) {
+			report.Hit = false
+			m.Tracker.Doubt(f)
+		}
+		if f := s.Lookup(m.admit(s, report, result).Finding); o.Told && f != nil && !f.Live() {
 			continue // it only repeats what it was told
 		}
-		changes = append(changes, m.add(s, sighting(m.Tracker, o, placed[i]), placed[i].Trigger, claims[i], result))
+		changes = append(changes, m.add(s, report, placed[i].Trigger, claims[i], result))
 	}
 	return changes
 }
 
 func (m *Merger) add(s *state.State, report state.Sighting, trigger string, claim match.Report, result match.Result) Change {
+	result = m.admit(s, report, result)
 	f, lint := s.Lookup(result.Finding), m.lintFor(claim)
-	at := track.Place{File: claim.File, Range: source.Range{Start: claim.Line, End: claim.EndLine}}
-	if f != nil && (f.Status == state.Dismissed || f.Status == state.Refuted) && !m.Tracker.Near(f, at) {
-		// Wording alone must not close a report on code that nobody has ruled on.
-		f, result = nil, match.Result{Doubts: []string{f.ID}}
+	if lint != nil && m.settled(lint) { // what was decided of a linter's message is no answer to an agent's claim
+		lint = nil
 	}
 	switch {
 	case f == nil:
@@ -216,7 +221,7 @@ func (m *Merger) prepare(s *state.State) {
 	}
 	m.indexed, m.index, m.lints = s, match.NewIndex(), map[string][]*state.Finding{}
 	for _, f := range s.Sorted() {
-		if f.Status == state.Rejected || m.Tracker.Tree.Version(f.File) == "" {
+		if f.Status == state.Rejected || f.Absent && m.Tracker.Tree.Version(f.File) == "" {
 			continue
 		}
 		if f.LintOnly() {

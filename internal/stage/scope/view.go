@@ -134,7 +134,8 @@ func (v *View) Counts(f *state.Finding) bool {
 	if v.Selection.Excluded(f.File) {
 		return false
 	}
-	if v.Kind() == state.ScopeEverything {
+	lost := f.Live() && v.Tree.Version(f.File) == "" // so its code may be anywhere
+	if v.Kind() == state.ScopeEverything || lost {
 		return true
 	}
 	if v.Base != nil && f.LintOnly() && f.Live() && !v.HasLine(f.File, f.Line) {

@@ -82,6 +82,9 @@ func (s Subject) is(f agent.Finding) bool {
 
 // about returns a finding as an entry knows it.
 func (e Entry) about(f agent.Finding) (Subject, bool) {
+	if i := slices.IndexFunc(e.Findings, func(s Subject) bool { return s.is(f) && s.Title == f.Title }); i >= 0 {
+		return e.Findings[i], true
+	}
 	if i := slices.IndexFunc(e.Findings, func(s Subject) bool { return s.is(f) }); i >= 0 {
 		return e.Findings[i], true
 	}
@@ -122,7 +125,11 @@ func (p *player) whole(s agent.Session, files map[string]string) (string, error)
 // A verdict on the very same file is preferred to one on a file that another fix had yet to reach.
 func (p *player) verdicts(task agent.Task, files map[string]string) (string, error) {
 	var all []map[string]any
+	fixed := false
 	for _, f := range task.Findings {
+		if !strings.Contains(f.ID, "-") { // the other claims of a finding follow it
+			fixed = f.Fix != ""
+		}
 		var exact, near []answer.Verdict
 		for _, e := range p.entries {
 			subject, ok := e.about(f)
@@ -139,6 +146,9 @@ func (p *player) verdicts(task agent.Task, files map[string]string) (string, err
 				near = []answer.Verdict{v}
 			}
 		}
+		if fixed && !p.judgedFix(f) {
+			exact = []answer.Verdict{{Verdict: "gone", Certainty: 100, Evidence: "The recorded run took this fix as final."}}
+		}
 		if len(exact) == 0 {
 			exact = near
 		}
@@ -154,6 +164,13 @@ func (p *player) verdicts(task agent.Task, files map[string]string) (string, err
 	}
 	data, err := json.Marshal(map[string]any{"verdicts": all})
 	return string(data), err
+}
+
+// judgedFix reports whether the recording has a judge on the fix of a finding. The first release asked none.
+func (p *player) judgedFix(f agent.Finding) bool {
+	return slices.ContainsFunc(p.entries, func(e Entry) bool {
+		return slices.ContainsFunc(e.Findings, func(s Subject) bool { return s.Fixed && s.is(f) })
+	})
 }
 
 // groups joins the findings that the recording has as one: by a match session, or by their reports. Any others stay apart.

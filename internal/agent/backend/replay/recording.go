@@ -51,8 +51,10 @@ type Entry struct {
 type Subject struct {
 	ID      string   `json:"id"`
 	Files   []string `json:"files"`
-	Titles  []string `json:"titles"` // of all its reports, since any of them may come first in another run
+	Titles  []string `json:"titles"`          // of all its reports, since any of them may come first in another run
+	Title   string   `json:"title,omitempty"` // the one that the session was shown
 	Changed bool     `json:"changed,omitempty"`
+	Fixed   bool     `json:"fixed,omitempty"` // the session was shown a fix
 }
 
 // Reply returns the text that the session gave.
@@ -130,7 +132,7 @@ func (r *Recorder) Record(h session.Completed, s *state.State) error {
 		}
 	}
 	for _, asked := range h.Task.Findings {
-		subject := Subject{ID: asked.ID, Files: []string{asked.File}, Titles: []string{asked.Title}, Changed: asked.Changed}
+		subject := Subject{ID: asked.ID, Files: []string{asked.File}, Titles: []string{asked.Title}, Title: asked.Title, Changed: asked.Changed, Fixed: asked.Fix != ""}
 		if f := s.Lookup(asked.ID); f != nil && e.Role != agent.Match {
 			for _, report := range f.Sightings {
 				subject.Files, subject.Titles = append(subject.Files, report.File), append(subject.Titles, report.Title)

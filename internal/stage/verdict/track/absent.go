@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/bugbot/bugbot/internal/repo/source"
+	"github.com/bugbot/bugbot/internal/repo/tree"
+	"github.com/bugbot/bugbot/internal/repo/workspace"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -15,10 +17,7 @@ func (m *mover) predates(f *state.Finding) bool {
 	if f.Print == "" || slices.ContainsFunc(f.Sightings, func(s state.Sighting) bool { return s.Version == f.Version }) {
 		return false
 	}
-	earlier := slices.ContainsFunc(m.state.Coverage[f.File], func(r *state.Review) bool {
-		return r.Version == f.Version && r.Run < f.Run || r.Base == f.Version && r.Run <= f.Run
-	})
-	return earlier && !m.at(f, f.File) && !m.fixStands(f) && !m.resembles(f)
+	return m.olderThan(f, f.File) && !m.at(f, f.File) && !m.fixStands(f) && !m.resembles(f)
 }
 
 // fixStands reports whether the test of a proven fix is in the tree. If so, that fix is what restored the earlier text.
@@ -33,6 +32,9 @@ func (m *mover) fixStands(f *state.Finding) bool {
 // its report: comments aside, all of the snippet is there, or most of it and no judge has blamed a change.
 func (m *mover) resembles(f *state.Finding) bool {
 	lines := m.tree.Text(f.File)
+	if quotedAt(f, lines) {
+		return true
+	}
 	here := statements(slice(lines, source.Block(f.File, lines, Lines(f))))
 	quoted, found := statements(strings.Split(f.Snippet, "\n")), 0
 	for _, q := range quoted {
@@ -56,4 +58,42 @@ func statements(lines []string) (code []string) {
 		}
 	}
 	return code
+}
+
+// needsJudge reports whether an open finding whose code has gone from its file must be judged before it stops counting.
+// It need not if nothing has been written since that could hold the bug.
+func (m *mover) needsJudge(f *state.Finding) bool {
+	if f.Status != state.Open || f.Severity < state.S2 || f.LintOnly() {
+		return false
+	}
+	if slices.ContainsFunc(f.Decisions, func(d state.Decision) bool { return m.counts(&d) && removal(&d) && !d.NeedsJudge && m.madeHere(f, &d) }) {
+		return false
+	}
+	if m.UnjudgedFix(f) != nil {
+		return true
+	}
+	edits, known := m.tree.Since(f.Tree)
+	if !known {
+		return slices.ContainsFunc(m.tree.Files, func(file workspace.File) bool {
+			return file.Reason == "" && !m.olderThan(f, file.Path)
+		})
+	}
+	return slices.ContainsFunc(edits, func(e tree.Edit) bool { return !m.olderThan(f, e.Path) && len(m.written(e)) > 0 })
+}
+
+// olderThan reports whether a file is in a version that was known before f was found.
+func (m *mover) olderThan(f *state.Finding, file string) bool {
+	version := m.tree.Version(file)
+	return slices.ContainsFunc(m.state.Coverage[file], func(r *state.Review) bool {
+		return r.Version == version && r.Run < f.Run || r.Base == version && r.Run <= f.Run
+	})
+}
+
+// bareCode returns lines without their comments and white space.
+func bareCode(lines []string) string {
+	var b strings.Builder
+	for _, line := range lines {
+		b.WriteString(strings.Join(strings.Fields(comment.ReplaceAllString(line, "")), ""))
+	}
+	return b.String()
 }

@@ -101,8 +101,8 @@ func (k *Tracker) removed(f *state.Finding) []state.Mark {
 	return marks
 }
 
-// EditedFrom marks all that has been edited away from an earlier text of a file.
-func (k *Tracker) EditedFrom(file string, old []string) []state.Mark {
+// editedFrom marks all that has been edited away from an earlier text of a file.
+func (k *Tracker) editedFrom(file string, old []string) []state.Mark {
 	return k.replaced(file, old, source.Diff(old, k.Tree.Text(file)), source.Range{Start: 1, End: len(old)})
 }
 

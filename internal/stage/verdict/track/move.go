@@ -14,6 +14,7 @@ const tellingLength = 8
 
 // A mover carries the findings and the coverage of a state over to a tree.
 type mover struct {
+	*Tracker
 	tree  *tree.Tree
 	state *state.State
 	fresh []string // see unseen
@@ -47,7 +48,9 @@ func (m *mover) follow(f *state.Finding) {
 		}
 	}
 	m.followBack(f)
-	f.Absent = m.tree.Version(f.File) == "" || m.predates(f)
+	m.search(f)
+	missing := m.tree.Version(f.File) == "" || m.predates(f)
+	f.Absent = missing && (f.Absent || !m.needsJudge(f))
 }
 
 // followBack moves f to a file that it once left, if the buggy code stands there again and

@@ -31,9 +31,18 @@ func owner(f *state.Finding, lines []string) (opening string) {
 	return opening
 }
 
-// Near reports whether a place is in a function in which f has been reported.
-func (k *Tracker) Near(f *state.Finding, p Place) bool {
-	return slices.ContainsFunc(k.reported(f), func(own Place) bool {
-		return own.File == p.File && source.Block(own.File, k.Tree.Text(own.File), own.Range).Overlaps(p.Range)
-	})
+// near reports whether a place is in a function in which f has been reported.
+func (k *Tracker) near(f *state.Finding, p Place) bool {
+	return slices.ContainsFunc(k.functions(k.reported(f)), p.overlaps)
+}
+
+// SameCode reports whether a place shares a line with what f, or one of its reports, is about.
+func (k *Tracker) SameCode(f *state.Finding, p Place) bool {
+	if slices.ContainsFunc(f.Sightings, func(s state.Sighting) bool {
+		_, intact := k.Tree.Follow(s.Version, s.File, source.Range{Start: s.Line, End: max(s.Line, s.EndLine)})
+		return intact && p.overlaps(k.Where(f, s))
+	}) {
+		return true
+	}
+	return p.overlaps(Place{f.File, Lines(f)})
 }

@@ -18,7 +18,7 @@ func (k *Tracker) Rate(f *state.Finding) {
 	if f.Status == state.Rejected || len(f.Code) == 0 && len(f.Decisions) == 0 && f.Print == "" {
 		return // there is no record of its code to go by
 	}
-	holding := k.Holding(f)
+	holding, inDoubt := k.holding(f)
 	judged := holding
 	if judged == nil || !judgement(judged) {
 		judged = k.lastJudgement(f)
@@ -50,7 +50,8 @@ func (k *Tracker) Rate(f *state.Finding) {
 	serious := f.Severity >= state.S2 && !f.Absent
 	switch {
 	case holding == nil:
-		f.Changed = !f.Absent && !k.Intact(f.Code)
+		f.Changed = !f.Absent && (inDoubt || !k.Intact(f.Code))
+		f.Confirmed = f.Confirmed && !inDoubt
 		if serious && !k.Unjudged {
 			f.Waits = state.ForJudge
 		}
@@ -69,10 +70,16 @@ func (k *Tracker) Rate(f *state.Finding) {
 	}
 }
 
-// Holding returns the decision that sets f's status in the tree, or nil:
-// a person's dismissal if one holds, else the latest decision that does.
+// Holding returns the decision that sets f's status in the tree, or nil: a person's dismissal
+// if one holds, else the latest decision that was made on this very code, else the latest that holds.
 func (k *Tracker) Holding(f *state.Finding) *state.Decision {
-	var holding *state.Decision
+	d, _ := k.holding(f)
+	return d
+}
+
+// holding also reports whether a closing has lapsed with no sign of the bug. What was decided before it
+// then says nothing of this code, since the edit that ended the bug may only have changed its form.
+func (k *Tracker) holding(f *state.Finding) (holding *state.Decision, inDoubt bool) {
 	reopened := false
 	for i := range slices.Backward(f.Decisions) {
 		d := &f.Decisions[i]
@@ -83,13 +90,17 @@ func (k *Tracker) Holding(f *state.Finding) *state.Decision {
 		case reopened && d.Call != state.CallReal:
 		case d.Call == state.CallDismissed:
 			if f.Absent || dismissed(f, d, k.Tree.Text(f.File)) {
-				return d
+				return d, false
 			}
-		case holding == nil && k.holds(f, d):
+		case holding != nil && (f.Absent || k.madeHere(f, holding) || !k.madeHere(f, d)):
+		case inDoubt && !removal(d) && !k.madeHere(f, d):
+		case k.holds(f, d):
 			holding = d
+		case removal(d) && holding == nil:
+			inDoubt = inDoubt || d.NeedsJudge && k.Intact(d.RestsOn) || !d.NeedsJudge && !k.returned(f, d)
 		}
 	}
-	return holding
+	return holding, inDoubt && holding == nil
 }
 
 func (k *Tracker) counts(d *state.Decision) bool {
@@ -102,16 +113,12 @@ func (k *Tracker) holds(f *state.Finding, d *state.Decision) bool {
 		return false // a call from a later release closes nothing here
 	case f.Absent:
 		return true // nothing new can be said until its code is back
+	case removal(d):
+		return k.closingHolds(f, d)
 	case d.Call == state.CallRefuted && !d.Final && outvoted(f, d):
 		return false
-	case k.returned(f, d):
-		d.Lapsed = true
-		return false
-	case d.Lapsed:
-		if slices.ContainsFunc(d.Removed, func(m state.Mark) bool { return k.Tree.Version(m.File) != m.Version }) {
-			return false
-		}
-		d.Lapsed = false
+	case d.Exact:
+		return k.madeHere(f, d)
 	}
 	return k.Intact(d.RestsOn)
 }

@@ -2,8 +2,7 @@
 //
 // It moves them with edits and renames, records the code that each decision was
 // made on, and works out from those records how each finding stands in a given
-// tree. It only ever closes a finding on somebody's decision, never because text
-// stopped matching.
+// tree. A heuristic here may keep a finding open or send it to a judge, and may never close it.
 package track
 
 import (
@@ -25,7 +24,10 @@ type Tracker struct {
 // Sync brings the place, rating and status of every finding up to date with the tree.
 // It returns the findings that were closed and have opened again.
 func (k *Tracker) Sync(s *state.State) (reopened []*state.Finding) {
-	m := &mover{tree: k.Tree, state: s}
+	m := &mover{Tracker: k, tree: k.Tree, state: s}
+	for _, f := range s.Findings {
+		m.upgrade(f)
+	}
 	m.followRenames()
 	all := make([]*state.Finding, 0, len(s.Findings))
 	for _, f := range s.Findings {
@@ -55,6 +57,8 @@ type Place struct {
 	File  string
 	Range source.Range
 }
+
+func (p Place) overlaps(o Place) bool { return p.File == o.File && p.Range.Overlaps(o.Range) }
 
 // Where returns where the code that a sighting cited stands now. If that cannot be told, it is the finding's place.
 func (k *Tracker) Where(f *state.Finding, s state.Sighting) Place {

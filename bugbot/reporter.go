@@ -79,7 +79,7 @@ func (r *reporter) FindingChanged(c merge.Change) {
 	f, before := c.Finding, c.Before
 	var change Change
 	switch {
-	case before == nil, before.LintOnly() && !f.LintOnly():
+	case before == nil, before.ID != f.ID && f.Live(), before.LintOnly() && !f.LintOnly():
 		change = ChangeNew
 	case len(f.Decisions) > len(before.Decisions) && f.Decisions[len(f.Decisions)-1].Binding():
 		change = ChangeJudged

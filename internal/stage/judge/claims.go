@@ -8,7 +8,10 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agent/answer"
+	"github.com/bugbot/bugbot/internal/agent/session"
 	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/stage/merge"
+	"github.com/bugbot/bugbot/internal/stage/verdict/track"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -51,22 +54,82 @@ func (j *Judge) newHearing(f *state.Finding) hearing {
 	return h
 }
 
-// gravest returns which of the verdicts on a hearing's claims stands for the finding, so that no claim closes another.
-func (h hearing) gravest(verdicts []answer.Verdict) int {
-	weight := func(i int) []int {
-		call := state.Call(verdicts[i].Verdict)
-		rising := []state.Call{state.CallRefuted, state.CallGone, state.CallPreexisting, state.CallUnsure, state.CallReal}
-		severity := slices.Index([]string{"S2", "S3"}, cmp.Or(verdicts[i].Severity, h.claims[i].Severity)) + 1
-		if call != state.CallReal && call != state.CallUnsure {
-			severity = 0
+// A ruling is what one session decided of some claims of a finding.
+type ruling struct {
+	claims   []state.Sighting // none for the finding's own
+	decision state.Decision
+	cited    []track.Place
+}
+
+// rulings sorts the verdicts on a hearing's claims into one ruling for each outcome, that of the finding's own
+// claim first. Only a referee's word parts claims; of any other, the gravest stands for them all.
+func (j *Judge) rulings(by state.Decider, h hearing, verdicts []answer.Verdict, a session.Answer) (all []ruling) {
+	var outcomes []int
+	var gravest []int // the weight of each ruling's decision
+	for i, v := range verdicts {
+		weight := gravity(v, h.claims[i])
+		outcome := 0
+		if by == state.ByReferee {
+			outcome = weight / 2
 		}
-		return []int{min(severity, 1), slices.Index(rising, call), severity}
-	}
-	best := 0
-	for i := range verdicts {
-		if slices.Compare(weight(i), weight(best)) > 0 {
-			best = i
+		n := slices.Index(outcomes, outcome)
+		if n < 0 {
+			n = len(all)
+			all, outcomes, gravest = append(all, ruling{}), append(outcomes, outcome), append(gravest, -1)
+		}
+		if n > 0 {
+			all[n].claims = append(all[n].claims, h.others[i-1])
+		}
+		all[n].cited = append(all[n].cited, j.cited(v.Evidence, a.Dir, h.claims[i].File)...)
+		if weight > gravest[n] {
+			gravest[n] = weight
+			all[n].decision = state.Decision{
+				By: by, Call: state.Call(v.Verdict), Certainty: v.Certainty, Severity: state.Severity(v.Severity), Agent: a.Agent, Replay: a.Replay,
+				Reason: text.Stored(v.Evidence, a.Dir), Suggestion: text.Stored(v.Suggestion, a.Dir),
+			}
 		}
 	}
-	return best
+	return all
+}
+
+// gravity orders verdicts by how much they hold against the code. Halved, it is the same for the same outcome.
+func gravity(v answer.Verdict, claim agent.Finding) int {
+	severity := state.Severity(cmp.Or(v.Severity, claim.Severity))
+	const minor = "minor"
+	call := state.Call(v.Verdict)
+	if severity < state.S2 && (call == state.CallReal || call == state.CallUnsure) {
+		call = minor
+	}
+	weight := 2 * slices.Index([]state.Call{state.CallRefuted, state.CallGone, state.CallPreexisting, minor, state.CallUnsure, state.CallReal}, call)
+	if severity == state.S3 {
+		weight++
+	}
+	return weight
+}
+
+// apply records the rulings on one finding, and returns the changes if they bind.
+// Claims with another outcome than the finding's own are other bugs, and become findings.
+func (j *Judge) apply(s *state.State, h hearing, rulings []ruling) (changes []merge.Change) {
+	f := s.Lookup(h.id)
+	if f == nil || f.ID != h.id || !f.Live() { // a person may have closed it meanwhile, and that stands
+		return nil
+	}
+	own := rulings[0].decision
+	lowers := own.Call != state.CallReal && own.Call != state.CallUnsure || own.Severity == state.S1
+	if lowers && own.Binding() && len(j.View.Merger().OtherClaims(f)) > h.known {
+		return nil // a claim has come in that the judge did not read, so it waits for another
+	}
+	before := f.Clone()
+	for _, r := range slices.Backward(rulings) {
+		ruled := f
+		if len(r.claims) > 0 {
+			ruled = j.View.Merger().Split(s, f, r.claims)
+		}
+		j.tracker().Decide(ruled, r.decision, r.cited...)
+		s.Readdress(ruled)
+		if r.decision.Binding() {
+			changes = append(changes, merge.Change{Finding: ruled.Clone(), Before: before})
+		}
+	}
+	return changes
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agent/answer"
 	"github.com/bugbot/bugbot/internal/agent/session"
-	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/stage/merge"
 	"github.com/bugbot/bugbot/internal/stage/verdict/track"
 	"github.com/bugbot/bugbot/state"
@@ -96,70 +95,21 @@ func (j *Judge) rule(by state.Decider, c caseFile, a session.Answer) (session.Re
 			verdicts[i].Verdict = string(state.CallReal) // without a change there is nothing to be older than
 		}
 	}
-	rulings := make([]ruling, len(c.hearings))
+	rulings := make([][]ruling, len(c.hearings))
 	for i, h := range c.hearings {
-		rulings[i] = j.newRuling(by, h, verdicts[:len(h.claims)], a)
+		rulings[i] = j.rulings(by, h, verdicts[:len(h.claims)], a)
 		verdicts = verdicts[len(h.claims):]
 	}
 	var changes []merge.Change
 	return session.Reading{
 		Credit: func(s *state.State) {
-			for _, r := range rulings {
-				changes = append(changes, j.apply(s, r)...)
+			for i, h := range c.hearings {
+				changes = append(changes, j.apply(s, h, rulings[i])...)
 			}
 		},
-		Summary: func() string { return tally(rulings) },
+		Summary: func() string { return tally(slices.Concat(rulings...)) },
 		After:   func() { j.report(changes) },
 	}, nil
-}
-
-// A ruling is what one session decided of one finding.
-type ruling struct {
-	hearing
-	decision state.Decision
-	cited    []track.Place
-	upheld   int // the claim that the decision is about
-}
-
-func (j *Judge) newRuling(by state.Decider, h hearing, verdicts []answer.Verdict, a session.Answer) ruling {
-	r := ruling{hearing: h, upheld: h.gravest(verdicts)}
-	v := verdicts[r.upheld]
-	r.decision = state.Decision{
-		By: by, Call: state.Call(v.Verdict), Certainty: v.Certainty, Severity: state.Severity(v.Severity), Agent: a.Agent, Replay: a.Replay,
-		Reason: text.Stored(v.Evidence, a.Dir), Suggestion: text.Stored(v.Suggestion, a.Dir),
-	}
-	for i, other := range verdicts {
-		if i == r.upheld || r.closes() {
-			r.cited = append(r.cited, j.cited(other.Evidence, a.Dir, h.claims[i].File)...)
-		}
-	}
-	return r
-}
-
-func (r ruling) closes() bool {
-	return r.decision.Call != state.CallReal && r.decision.Call != state.CallUnsure
-}
-
-// apply records a ruling, and returns the change if it is one that binds.
-func (j *Judge) apply(s *state.State, r ruling) []merge.Change {
-	f := s.Lookup(r.id)
-	if f == nil || f.ID != r.id || !f.Live() { // a person may have closed it meanwhile, and that stands
-		return nil
-	}
-	lowers := r.closes() || r.decision.Severity == state.S1
-	if lowers && r.decision.Binding() && len(j.View.Merger().OtherClaims(f)) > r.known {
-		return nil // a claim has come in that the judge did not read, so it waits for another
-	}
-	before := f.Clone()
-	if r.upheld > 0 && r.decision.By != state.BySkeptic && !r.closes() {
-		j.View.Merger().Promote(s, f, r.others[r.upheld-1])
-	}
-	j.tracker().Decide(f, r.decision, r.cited...)
-	s.Readdress(f)
-	if !r.decision.Binding() {
-		return nil
-	}
-	return []merge.Change{{Finding: f.Clone(), Before: before}}
 }
 
 // cited returns the places that a judge's evidence on a file points to. dir is the copy that it worked in.

@@ -37,14 +37,29 @@ func sameWords(a, b state.Sighting) bool {
 	return same(a.Title, b.Title) && same(a.Description, b.Description)
 }
 
-// Promote makes one of a finding's other claims its own, as that is the one which a judge upheld.
-func (m *Merger) Promote(s *state.State, f *state.Finding, claim state.Sighting) {
+// Split takes the reports that make these claims out of f, and returns the finding that they now are.
+func (m *Merger) Split(s *state.State, f *state.Finding, claims []state.Sighting) *state.Finding {
 	spellOut(f)
-	at := m.Tracker.Where(f, claim)
-	claim.File, claim.Line, claim.EndLine = at.File, at.Range.Start, at.Range.End
-	lead(f, &claim, "")
-	f.Version = m.Tracker.Tree.Version(f.File)
-	s.Readdress(f)
+	at := m.Tracker.Where(f, claims[0])
+	g := &state.Finding{Run: f.Run}
+	first := claims[0]
+	first.File, first.Line, first.EndLine = at.File, at.Range.Start, at.Range.End
+	lead(g, &first, f.Trigger)
+	s.Add(g)
+	for i, report := range slices.Backward(f.Sightings) {
+		if !slices.ContainsFunc(claims, func(c state.Sighting) bool { return sameWords(c, report) }) {
+			continue
+		}
+		m.Tracker.Sight(g, report)
+		f.Sightings = slices.Delete(f.Sightings, i, i+1)
+		for j := range f.Decisions {
+			if f.Decisions[j].Sightings > i {
+				f.Decisions[j].Sightings--
+			}
+		}
+	}
+	m.indexed = nil
+	return g
 }
 
 // settled reports whether a decision keeps f from blocking, and would so keep any report that joined it.

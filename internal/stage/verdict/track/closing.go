@@ -3,7 +3,9 @@ package track
 import (
 	"maps"
 	"math"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/state"
@@ -27,9 +29,9 @@ func (e edit) lines() source.Range {
 	return source.Range{Start: e.hunk.NewStart - 1, End: e.hunk.NewStart + e.hunk.NewLines}
 }
 
-// close records in d what ended f's bug. Nobody knows which edit did, so that is all of them since the bug
-// was last seen, unless a judge points at some. Its word on the quoted lines alone counts only the second
-// time, as judges cite those whatever their reason.
+// close records in d what ended f's bug. Nobody knows which edit did, so that is all of them since the bug was
+// last seen, unless a judge points at some. Judges cite the quoted lines whatever their reason, so those count
+// only the second time, and if more than their names has changed.
 func (k *Tracker) close(f *state.Finding, d *state.Decision, cited []Place) {
 	d.Removed = append(d.Removed, k.removed(f)...)
 	own := k.reported(f)
@@ -41,22 +43,31 @@ func (k *Tracker) close(f *state.Finding, d *state.Decision, cited []Place) {
 	}
 	again := slices.ContainsFunc(f.Decisions, func(old state.Decision) bool { return k.counts(&old) && removal(&old) })
 	pointed := cited
-	if !again {
+	if !again || k.sameShape(f) {
 		pointed = slices.DeleteFunc(slices.Clone(cited), func(p Place) bool { return slices.ContainsFunc(own, p.overlaps) })
 	}
 	edits, known := k.editsSince(f)
-	switch {
-	case slices.ContainsFunc(edits, func(e edit) bool { return slices.ContainsFunc(pointed, e.changes) }):
+	if slices.ContainsFunc(edits, func(e edit) bool { return slices.ContainsFunc(pointed, e.changes) }) {
 		functions := k.functions(slices.Concat(own, cited))
 		edits = slices.DeleteFunc(edits, func(e edit) bool { return !slices.ContainsFunc(functions, Place{e.file, e.lines()}.overlaps) })
-	case !known && again && len(d.Removed) > 0:
-		d.RestsOn = k.Marks(slices.Concat(own, cited)...)
-		return
 	}
-	d.Exact = !known || len(edits) > maxEdits
-	if !d.Exact {
+	switch {
+	case known && len(edits) <= maxEdits:
 		d.RestsOn = append(d.RestsOn, k.editMarks(edits)...)
+	case again && (len(d.Removed) > 0 || len(pointed) > 0): // or it would be judged again after every edit, for ever
+		d.RestsOn = k.Marks(slices.Concat(own, cited)...)
+	default:
+		d.Exact = true
 	}
+}
+
+var word = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
+
+// sameShape reports whether f's function still has the quoted code, apart from names, layout and comments.
+func (k *Tracker) sameShape(f *state.Finding) bool {
+	shape := func(lines []string) string { return word.ReplaceAllString(bareCode(lines), "w") }
+	lines := k.Tree.Text(f.File)
+	return strings.Contains(shape(slice(lines, source.Block(f.File, lines, Lines(f)))), shape(strings.Split(f.Snippet, "\n")))
 }
 
 // changes reports whether an edit wrote one of a place's lines.

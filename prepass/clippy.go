@@ -47,14 +47,22 @@ func checkClippy(ctx context.Context, l *linter, p *project) (report, error) {
 	if out, err = p.capture(ctx, filepath.Join(top, p.dir), append(argv, "--", "--cap-lints=warn"), env...); err != nil {
 		return report{}, err
 	}
+	inTree := func(file string) string {
+		if rest, ok := strings.CutPrefix(file, top+string(filepath.Separator)); ok {
+			return filepath.Join(p.root, rest)
+		}
+		return paths.From(workspace, file)
+	}
 	r, err := l.parse(out)
 	for _, list := range [][]Finding{r.found, r.broken} {
 		for i, f := range list {
-			if rest, ok := strings.CutPrefix(f.File, top+string(filepath.Separator)); ok {
-				list[i].File = filepath.Join(p.root, rest)
-			} else {
-				list[i].File = paths.From(workspace, f.File)
-			}
+			list[i].File = inTree(f.File)
+		}
+	}
+	r.listed = true
+	for _, file := range compiledFiles(out) {
+		if file = inTree(file); !wholeFileCfg.MatchString(readText(file)) {
+			r.checked = append(r.checked, file)
 		}
 	}
 	if len(r.broken) > 0 {
@@ -64,6 +72,48 @@ func checkClippy(ctx context.Context, l *linter, p *project) (report, error) {
 		return report{broken: r.broken}, errors.New(doesNotCompile)
 	}
 	return r, err
+}
+
+var (
+	// rustFilter matches a condition other than cfg(test), and an allowance for a whole module.
+	rustFilter = regexp.MustCompile(`#!?\[cfg\((?:[^t\]]|t[^e])[^\]]*\]|#!\[(?:allow|expect|cfg_attr)\([^\]]*\]|#\[allow\([^\]]*\]\s*(?:pub\S* )?mod `)
+	// wholeFileCfg matches in a file that the compiler reads and may then drop.
+	wholeFileCfg  = regexp.MustCompile(`(?m)^#!\[cfg\((?:[^t]|t[^e])`)
+	clippyConfigs = []string{"Cargo.toml", "clippy.toml", ".clippy.toml", ".cargo/config.toml", ".cargo/config"}
+	clippyFilters = filters{configs: clippyConfigs, inline: rustFilter, parents: []string{"lib.rs", "main.rs", "mod.rs"}, applies: clippyApplies}
+	rustAllowance = regexp.MustCompile(`(?m)^.*(?:["']allow["']|-A).*$`)
+	lintGroup     = regexp.MustCompile(`\b(?:all|warnings|unused|correctness|suspicious|style|complexity|perf|pedantic|nursery|restriction)\b`)
+)
+
+// clippyApplies cannot ask clippy, so it says no wherever features or an allowance may hide the finding.
+func clippyApplies(_ context.Context, _ *linter, p *project, f Finding) bool {
+	settings := strings.Join(append(p.textsAbove(f.File, clippyConfigs), os.Getenv("RUSTFLAGS")), "\n")
+	return !strings.Contains(readText(filepath.Join(p.root, f.File)), "feature =") && !slices.ContainsFunc(rustAllowance.FindAllString(settings, -1), func(line string) bool {
+		return strings.Contains(strings.ReplaceAll(line, "-", "_"), f.Rule) || lintGroup.MatchString(line)
+	})
+}
+
+// compiledFiles returns the sources of the local crates, from the list that the compiler leaves beside each one's output.
+func compiledFiles(out proc.Output) (files []string) {
+	for line := range strings.Lines(string(out.Stdout)) {
+		event := gjson.Parse(line)
+		if event.Get("reason").Str != "compiler-artifact" || !strings.Contains(event.Get("package_id").Str, "path+file:") {
+			continue
+		}
+		dir, name := filepath.Split(event.Get("filenames.0").Str)
+		pattern := strings.TrimPrefix(strings.TrimSuffix(name, filepath.Ext(name)), "lib") + ".d"
+		if event.Get("target.kind.0").Str == "custom-build" {
+			pattern = "*.d"
+		}
+		for _, list := range paths.Glob(dir, pattern) {
+			for entry := range strings.SplitSeq(readText(list), "\n") {
+				if file, ok := strings.CutSuffix(entry, ".rs:"); ok {
+					files = append(files, strings.ReplaceAll(file, `\ `, " ")+".rs")
+				}
+			}
+		}
+	}
+	return files
 }
 
 // mirror returns a folder that looks like the root. The folders from there down to the

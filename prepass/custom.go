@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -84,6 +85,10 @@ func (c Custom) linter(scope []string) *linter {
 		language: &language{owns: patterns.Match, loose: true, bins: slices.Concat(python.bins, javascript.bins)},
 		install:  fmt.Sprintf("Install %s, or correct the linter's command under custom_linters.", program),
 		command:  c.command,
+		filters: &filters{
+			opaque: true, extra: c.settings,
+			configs: []string{".*rc", ".*ignore", ".*" + c.Name + "*", c.Name + ".*"},
+		},
 		check: func(ctx context.Context, l *linter, p *project) (report, error) {
 			before := checksums(p.root, scope)
 			l.parse = func(out proc.Output) (report, error) { return c.parse(p, out) }
@@ -101,6 +106,17 @@ func (c Custom) linter(scope []string) *linter {
 			return r, err
 		},
 	}
+}
+
+// settings returns the command, and the text of the files in the tree that it names, such as a script or a config.
+func (c Custom) settings(p *project) string {
+	texts := slices.Clone(c.Command)
+	for _, word := range strings.FieldsFunc(strings.Join(c.Command, " "), func(r rune) bool { return r == ' ' || r == '=' }) {
+		if _, linted := slices.BinarySearch(p.files, path.Clean(word)); filepath.IsLocal(word) && !linted {
+			texts = append(texts, readText(filepath.Join(p.root, word)))
+		}
+	}
+	return sum(texts)
 }
 
 func (c Custom) command(_ *project, files []string) (args, env []string) {

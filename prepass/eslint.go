@@ -1,11 +1,15 @@
 package prepass
 
 import (
+	"context"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
@@ -42,8 +46,9 @@ func parseESLint(out proc.Output) (report, error) {
 	if !gjson.Valid(text) || !gjson.Parse(text).IsArray() {
 		return report{}, unreadable(out)
 	}
-	var r report
+	r := report{listed: true}
 	for _, file := range gjson.Parse(text).Array() {
+		ignored := false
 		for _, m := range file.Get("messages").Array() {
 			f := Finding{
 				Rule: m.Get("ruleId").Str, Message: m.Get("message").Str,
@@ -55,8 +60,41 @@ func parseESLint(out proc.Output) (report, error) {
 				r.unread = append(r.unread, f)
 			case f.Rule != "" || !strings.HasPrefix(f.Message, "File ignored "):
 				r.found = append(r.found, f)
+			default:
+				ignored = true
 			}
+		}
+		if !ignored {
+			r.checked = append(r.checked, file.Get("filePath").Str)
 		}
 	}
 	return r.explained(out)
+}
+
+var eslintFilters = filters{
+	configs: append([]string{"package.json"}, eslintConfigs...), applies: eslintApplies,
+	inline: regexp.MustCompile(`(?s)/\*\s*eslint(?:-disable)?(?:\s.*?)?\*/`),
+}
+
+func eslintApplies(ctx context.Context, l *linter, p *project, f Finding) bool {
+	if f.Rule == "" {
+		return true
+	}
+	ask := *l
+	ask.command = func(_ *project, files []string) (args, env []string) {
+		return append([]string{"--print-config"}, files...), nil
+	}
+	ask.parse = func(out proc.Output) (r report, _ error) {
+		_, config, _ := strings.Cut("\n"+string(source.Normalize(out.Stdout)), "\n{\n") // a config is code, and may print too
+		for rule, setting := range gjson.Get("{"+config, "rules").Map() {
+			if level := setting.Array(); len(level) > 0 && level[0].String() != "0" && level[0].Str != "off" {
+				r.rules = append(r.rules, rule)
+			}
+		}
+		return r, nil
+	}
+	one := *p
+	one.files = []string{f.File}
+	r, _ := ask.execute(ctx, &one)
+	return slices.Contains(r.rules, f.Rule)
 }

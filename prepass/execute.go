@@ -85,7 +85,10 @@ func (l *linter) execute(ctx context.Context, p *project) (report, error) {
 	}
 	runs := [][]string{files}
 	if l.batched {
-		runs = batches(files)
+		runs = nil
+		for some := range slices.Chunk(files, cmp.Or(l.maxFiles, len(files), 1)) {
+			runs = append(runs, batches(some)...)
+		}
 	}
 	for _, files := range runs {
 		args, env := l.command(p, files)
@@ -97,7 +100,8 @@ func (l *linter) execute(ctx context.Context, p *project) (report, error) {
 		if err != nil {
 			return report{}, err
 		}
-		all = report{append(all.found, r.found...), append(all.unread, r.unread...), append(all.broken, r.broken...)}
+		all.found, all.unread, all.broken = append(all.found, r.found...), append(all.unread, r.unread...), append(all.broken, r.broken...)
+		all.listed, all.checked, all.rules = r.listed, append(all.checked, r.checked...), r.rules
 	}
 	return all, nil
 }

@@ -35,6 +35,7 @@ func ignoredByGo(project, file string) bool {
 // prepareGo compiles the packages in scope, which the linters would do anyway, and leaves
 // them those that build: a single one that does not would hide the findings of all the others.
 func prepareGo(ctx context.Context, p *project) obstacle {
+	p.golangci = p.readGolangciConfig()
 	packages, err := p.listGo(ctx)
 	if err != nil {
 		unfit := obstacle{files: p.files, detail: p.explain(err).Error()}
@@ -44,10 +45,14 @@ func prepareGo(ctx context.Context, p *project) obstacle {
 
 	var unfit obstacle
 	faults := map[string]string{} // by folder; "" for one that builds
+	built := map[string]bool{}
 	for _, pkg := range packages {
 		unfit.broken = append(unfit.broken, p.compileErrors(pkg)...)
 		if dir := pkg.Get("Dir").Str; dir != "" && !pkg.Get("DepOnly").Bool() {
 			dir = p.relative(dir)
+			for _, name := range slices.Concat(pkg.Get("GoFiles").Array(), pkg.Get("CgoFiles").Array()) {
+				built[path.Join(dir, name.Str)] = true
+			}
 			faults[dir] = cmp.Or(faults[dir], pkg.Get("Error.Err").Str, pkg.Get("DepsErrors.0.Err").Str)
 		}
 	}
@@ -56,9 +61,10 @@ func prepareGo(ctx context.Context, p *project) obstacle {
 	p.files = nil
 	for _, file := range files {
 		switch fault, listed := faults[path.Dir(file)]; {
-		case listed && fault == "":
+		case listed && fault == "" && built[file]:
 			p.files = append(p.files, file)
-		case strings.HasPrefix(fault, "build constraints exclude"), !listed && !named: // nothing here is for this system
+		case listed && fault == "", strings.HasPrefix(fault, "build constraints exclude"), !listed && !named:
+			unfit.leftOut = append(unfit.leftOut, file)
 		default:
 			unfit.files = append(unfit.files, file)
 			unfit.detail = cmp.Or(unfit.detail, strings.TrimPrefix(fault, "# "), "go cannot load the folder "+path.Dir(file))
@@ -79,7 +85,7 @@ func (p *project) listGo(ctx context.Context) ([]gjson.Result, error) {
 	}
 	p.env, p.modMode = module.Env, module.Mode()
 	const fields = "Dir,DepOnly,Error,DepsErrors,GoFiles,CgoFiles,IgnoredGoFiles,InvalidGoFiles,Module"
-	return module.List(ctx, p.timeout, fields, append([]string{"-e", "-export", "-test", "-deps"}, p.goPatterns()...)...)
+	return module.List(ctx, p.timeout, fields, slices.Concat([]string{"-e", "-export", "-test", "-deps"}, p.golangci.tagFlags(), p.goPatterns())...)
 }
 
 func (p *project) goPatterns() []string {

@@ -25,9 +25,13 @@ func golangciCommand(p *project, _ []string) (args, env []string) {
 		"run", "--output.json.path=stdout", "--show-stats=false", "--path-mode=abs", "--path-prefix=", "--color=never",
 		"--fix=false", "--modules-download-mode=" + p.modMode, "--issues-exit-code=0", "--allow-parallel-runners",
 		"--max-issues-per-linter=0", "--max-same-issues=0", "--uniq-by-line=false",
+		"--new=false", "--new-from-rev=", "--new-from-merge-base=", "--new-from-patch=",
 	}
 	for _, format := range []string{"text", "tab", "html", "checkstyle", "code-climate", "junit-xml", "teamcity", "sarif"} {
 		args = append(args, "--output."+format+".path=")
+	}
+	if p.golangci.file != "" { // which one it finds depends on the packages that it is given
+		args = append(args, "--config="+p.golangci.file)
 	}
 	// The cache holds absolute paths, so two checkouts must not share one.
 	cache := filepath.Join(p.cache, "golangci-lint", userdirs.Key(p.root))
@@ -59,11 +63,15 @@ func parseGolangci(out proc.Output) (report, error) {
 		}
 		found = append(found, f)
 	}
-	return report{found: found}, nil
+	r := report{found: found}
+	for _, name := range doc.Get("Report.Linters.#(Enabled==true)#.Name").Array() {
+		r.rules = append(r.rules, name.Str)
+	}
+	return r, nil
 }
 
 func vetCommand(p *project, _ []string) (args, env []string) {
-	return append([]string{"vet", "-json"}, p.targets...), nil
+	return slices.Concat([]string{"vet", "-json"}, p.golangci.tagFlags(), p.targets), nil
 }
 
 // parseVet reads a stream of objects, {package: {analyzer: [diagnostic]}}. Before Go 1.26 it comes on stderr, among headings.

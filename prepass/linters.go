@@ -25,16 +25,20 @@ type language struct {
 
 // An obstacle keeps some files of a project from being linted.
 type obstacle struct {
-	files  []string
-	detail string
-	broken []Finding
+	files   []string
+	detail  string
+	leftOut []string // other files, which are not built here
+	broken  []Finding
 }
 
 // A report is what a linter said, with paths as it gave them.
 type report struct {
-	found  []Finding
-	unread []Finding // files that it could not check, and why
-	broken []Finding // sure compile errors; their files are unread too
+	found   []Finding
+	unread  []Finding // files that it could not check, and why
+	broken  []Finding // sure compile errors; their files are unread too
+	listed  bool      // the linter may pass over files, so only those in checked or found count as checked
+	checked []string
+	rules   []string // those that were on, if it says
 }
 
 // A linter is a program and the way to read it.
@@ -45,9 +49,11 @@ type linter struct {
 	install  string              // a sentence saying how to get the program
 	wanted   func(*project) bool // whether it runs unasked; nil for always
 	standIn  string              // runs when this one is missing or fails
+	filters  *filters            // nil if nothing can keep it from reporting
 	// command returns the arguments for checking some files, and what to add to the environment.
-	command func(p *project, files []string) (args, env []string)
-	batched bool // the arguments grow with the files, so it may take several runs
+	command  func(p *project, files []string) (args, env []string)
+	batched  bool // the arguments grow with the files, so it may take several runs
+	maxFiles int  // in one such run; 0 for as many as fit
 	// parse returns an error unless the run was complete.
 	parse func(proc.Output) (report, error)
 	// check, if not nil, takes the place of a plain execute.
@@ -59,6 +65,7 @@ var (
 	linters   = []*linter{
 		{
 			name: "golangci-lint", language: &golang, program: "golangci-lint", standIn: "go vet", command: golangciCommand, parse: parseGolangci,
+			check: checkGolangci, filters: &golangciFilters,
 			install: "Install version 2 from https://golangci-lint.run and put it on PATH.",
 		},
 		{
@@ -68,18 +75,22 @@ var (
 		{name: "gofmt", language: &golang, check: checkGofmt},
 		{
 			name: "ruff", language: &python, program: "ruff", wanted: usesRuff, command: ruffCommand, batched: true, parse: parseRuff,
+			check: checkRuff, filters: &ruffFilters,
 			install: "Run `pip install ruff` in the project's environment.",
 		},
 		{
 			name: "black", language: &python, program: "black", wanted: usesBlack, command: blackCommand, batched: true, parse: parseBlack,
+			maxFiles: blackFiles, filters: &blackFilters,
 			install: "Run `pip install black` in the project's environment.",
 		},
 		{
 			name: "eslint", language: &javascript, program: "eslint", wanted: usesESLint, command: eslintCommand, batched: true, parse: parseESLint,
+			filters: &eslintFilters,
 			install: "Install the project's dependencies, or run `npm install --save-dev eslint` in it.",
 		},
 		{
 			name: "clippy", language: &rust, program: "cargo-clippy", wanted: func(p *project) bool { return !p.orphan }, parse: parseClippy, check: checkClippy,
+			filters: &clippyFilters,
 			install: "Run `rustup component add clippy`.",
 		},
 	}

@@ -72,7 +72,7 @@ func TestRuff(t *testing.T) {
 	t.Setenv("RUFF_OUTPUT_FILE", "report.json")
 	const config = "-- p/ruff.toml --\nfix = true\nfix-only = true\ncache-dir = 'cache'\nexclude = ['gen']\ntarget-version = 'py39'\nlint.select = ['F']\n"
 	expect(t, lint(t, config+"-- p/-ü b.py --\n\uFEFF\r\nimport os\r\n-- p/gen/g.py --\nimport os\n-- p/bad.py --\nx = = 1\n-- p/new.py --\nmatch 1:\n  case 1: pass\n", Options{}),
-		"ruff failed [p/bad.py]; ruff ran [p/-ü b.py p/gen/g.py p/new.py]; p/-ü b.py:2 F401; p/new.py:1 invalid-syntax; p/bad.py:1 compile")
+		"ruff failed [p/bad.py]; ruff skipped [p/gen/g.py]; ruff ran [p/-ü b.py p/new.py]; p/-ü b.py:2 F401; p/new.py:1 invalid-syntax; p/bad.py:1 compile")
 	expectFailure(t, lint(t, "-- ruff.toml --\nno-such = 1\n-- a.py --\n", Options{}), "ruff.toml")
 }
 
@@ -80,7 +80,7 @@ func TestBlack(t *testing.T) {
 	testenv.Need(t, "black")
 	const config = "-- pyproject.toml --\n[tool.black]\nquiet = true\ncolor = true\nextend-exclude = 'gen/'\n-- p/setup.cfg --\n"
 	expect(t, lint(t, config+"-- p/-ü (b).py --\na = 1\r\nb=2\r\nc=3\r\nd = 4\r\ne=5\r\n-- p/gen/g.py --\nx=1\n-- p/bad.py --\ndef (:\n-- p/ok.py --\nx = 1\n-- top.py --\nx=1\n", Options{}),
-		"black ran [top.py]; black failed [p/bad.py]; black ran [p/-ü (b).py p/gen/g.py p/ok.py]; p/-ü (b).py:2 format; p/-ü (b).py:5 format; top.py:1 format")
+		"black ran [top.py]; black failed [p/bad.py]; black skipped [p/gen/g.py]; black ran [p/-ü (b).py p/ok.py]; p/-ü (b).py:2 format; p/-ü (b).py:5 format; top.py:1 format")
 	expectFailure(t, lint(t, "-- pyproject.toml --\n[tool.black]\nline-length = 'x'\n-- a.py --\n", Options{}), "line-length")
 }
 
@@ -89,7 +89,7 @@ func TestESLint(t *testing.T) {
 	const config = "-- eslint.config.mjs --\nconsole.log('loading'); export default [{ignores: ['**/gen/']}, {rules: {'no-var': 'error', eqeqeq: 'warn'}}];\n"
 	expect(t, lint(t, config+"-- web/package.json --\n{}\n-- web/.eslintcache --\nkeep\n-- web/-[id] ü.js --\nvar a = 1;\r\na == 2;\r\n-- web/gen/g.js --\nvar a;\n-- web/x.js --\n<b/>\n",
 		Options{Files: []string{"web/-[id] ü.js", "web/gen/g.js", "web/x.js"}}),
-		"eslint failed [web/x.js]; eslint ran [web/-[id] ü.js web/gen/g.js]; web/-[id] ü.js:1 no-var; web/-[id] ü.js:2 eqeqeq")
+		"eslint failed [web/x.js]; eslint skipped [web/gen/g.js]; eslint ran [web/-[id] ü.js]; web/-[id] ü.js:1 no-var; web/-[id] ü.js:2 eqeqeq")
 	expectFailure(t, lint(t, "-- eslint.config.mjs --\nimport 'absent-plugin';\n", Options{}), "absent-plugin")
 }
 
@@ -106,8 +106,12 @@ func TestClippy(t *testing.T) {
 		failed    = "clippy failed [rs/m/src/lib.rs]"
 	)
 	for name, c := range map[string]struct{ archive, want string }{
-		"no lock file":       {crate + denied, found},
-		"lock file":          {crate + denied + lock, found},
+		"no lock file": {crate + denied, found},
+		"lock file":    {crate + denied + lock, found},
+		"feature that is off": {
+			crate + "[features]\nx = []\n" + lib + "#[cfg(feature = \"x\")]\nmod off;\nmod on;\n-- rs/m/src/off.rs --\n-- rs/m/src/on.rs --\n-- rs/m/build.rs --\nfn main() {}\n",
+			"clippy skipped [rs/m/src/off.rs]; clippy ran [rs/m/build.rs rs/m/src/lib.rs rs/m/src/on.rs]",
+		},
 		"stale lock file":    {crate + denied + strings.Replace(lock, "0.1.0", "0.0.1", 1), failed},
 		"type error":         {crate + lib + "pub fn f() -> i32 { \"\" }\n", failed + "; rs/m/src/lib.rs:1 compile"},
 		"syntax error":       {crate + lib + "pub fn {}\n", failed + "; rs/m/src/lib.rs:1 compile"},

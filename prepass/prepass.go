@@ -32,6 +32,7 @@ type Options struct {
 	Custom  []Custom        // linters beyond the built-in ones
 	Scratch string          // a folder for caches and reports; "" means a temporary one
 	Timeout time.Duration   // for each child process; 0 means five minutes
+	Open    []Finding       // what earlier runs reported and is still open; see [Result.Unchecked]
 }
 
 // A Finding is one complaint about one place.
@@ -42,6 +43,8 @@ type Finding struct {
 	Line    int
 	Column  int // 0 when unknown
 	Message string
+	// Settings is a fingerprint of the settings under which it was reported. It is "" for a linter that has none.
+	Settings string
 }
 
 // Status says how a linter's run ended.
@@ -52,6 +55,7 @@ const (
 	Ran     Status = "ran"
 	Missing Status = "missing"
 	Failed  Status = "failed"
+	Skipped Status = "skipped" // its own settings, or the build's, leave the files out
 )
 
 // An Outcome is what became of one linter on some files of one project. When only part
@@ -72,6 +76,12 @@ type Result struct {
 	// Broken lists compile errors in the packages in scope, their tests, and the packages
 	// of the tree that they import. A missing dependency or toolchain is not among them.
 	Broken []Finding
+	// Unchecked lists those of Options.Open whose rule may be off, though their linter ran on their file.
+	// Its silence says nothing about them.
+	Unchecked []Finding
+	// Unsure lists those of Options.Open that something other than a fix may have silenced, such as
+	// a change of settings. Silence says nothing about them while the reported line is still there.
+	Unsure []Finding
 }
 
 // Run lints the files in scope. It fails only when the options are wrong,
@@ -98,6 +108,7 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	var r Result
 	for _, j := range jobs(root, o) {
 		j.temp, j.cache, j.timeout = temp, cache, cmp.Or(o.Timeout, defaultTimeout)
+		j.open = o.Open
 		r.lintProject(ctx, j)
 		if err := ctx.Err(); err != nil {
 			return Result{}, err
@@ -140,10 +151,41 @@ func (r *Result) lintProject(ctx context.Context, j job) {
 		if len(unfit.files) > 0 && r.skip(l, p, unfit, "") == Missing && standIn != nil {
 			r.skip(standIn, p, unfit, l.name)
 		}
-		if len(p.files) > 0 && r.lint(ctx, l, p, "") != Ran && standIn != nil {
+		status := Skipped
+		if len(p.files) > 0 {
+			status = r.lint(ctx, l, p, "")
+		}
+		switch {
+		case standIn == nil:
+		case status == Ran, status == Skipped:
+			r.recheck(ctx, standIn, l, p)
+		default:
 			r.lint(ctx, standIn, p, l.name)
 		}
+		r.leaveOut(l, p, unfit.leftOut, "left out by build constraints")
 	}
+}
+
+// leaveOut records that a linter passes over some files, if there are any.
+func (r *Result) leaveOut(l *linter, p *project, files []string, why string) {
+	if len(files) > 0 {
+		r.Outcomes = append(r.Outcomes, Outcome{Linter: l.name, Dir: p.dir, Status: Skipped, Detail: why, Files: slices.Clone(files)})
+	}
+}
+
+// passedOver returns those of some files that a report does not vouch for.
+func (r report) passedOver(p *project, files []string) []string {
+	if !r.listed {
+		return nil
+	}
+	checked := map[string]bool{}
+	for _, file := range r.checked {
+		checked[p.relative(file)] = true
+	}
+	for _, f := range r.found {
+		checked[f.File] = true
+	}
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return checked[file] })
 }
 
 // outcome returns an Outcome whose status is Ran or Missing.
@@ -195,14 +237,24 @@ func (r *Result) lint(ctx context.Context, l *linter, p *project, standsInFor st
 	if len(unfit.files) > 0 {
 		r.skip(l, p, unfit, standsInFor)
 	}
-	for _, f := range said.found {
-		if _, inScope := slices.BinarySearch(o.Files, f.File); inScope {
-			r.Findings = append(r.Findings, f)
-		}
-	}
 	if len(o.Files) == 0 {
 		return Failed
 	}
+	leftOut := said.passedOver(p, o.Files)
+	r.leaveOut(l, p, leftOut, "left out by the project's settings")
+	o.Files = slices.DeleteFunc(o.Files, func(file string) bool {
+		_, left := slices.BinarySearch(leftOut, file)
+		return left
+	})
+	if len(o.Files) == 0 {
+		return Skipped
+	}
+	found := slices.DeleteFunc(said.found, func(f Finding) bool {
+		_, inScope := slices.BinarySearch(o.Files, f.File)
+		return !inScope
+	})
+	r.weighSilence(ctx, l, p, o.Files, found)
+	r.Findings = append(r.Findings, found...)
 	r.Outcomes = append(r.Outcomes, o)
 	return Ran
 }

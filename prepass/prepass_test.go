@@ -130,7 +130,7 @@ func TestWhatCountsAsBroken(t *testing.T) {
 		"module in a hidden folder": {"-- .ci/go.mod --\nmodule m\ngo 1.22\n-- .ci/a.go --\npackage a\n", "go vet ran [.ci/a.go]"},
 		"left out by go": {
 			module + "-- a.go --\npackage a\n-- gen/g.go --\n//go:build ignore\n\npackage main\nvar _ = y\n-- testdata/t.go --\n}\n-- _old/o.go --\n}\n",
-			"go vet ran [a.go]",
+			"go vet ran [a.go]; go vet skipped [gen/g.go]",
 		},
 		"workspace": {
 			module + "-- go.work --\ngo 1.22\nuse .\nuse ./in\nreplace example.com/r => ./r\n-- a.go --\npackage a\nimport _ \"in\"\n-- in/go.mod --\nmodule in\ngo 1.22\n" +

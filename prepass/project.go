@@ -18,10 +18,11 @@ import (
 
 // A project is a folder with a manifest, and the files in scope that belong to it.
 type project struct {
-	root    string   // absolute, free of symbolic links
-	dir     string   // relative to root
-	files   []string // relative to root, sorted
-	orphan  bool     // the files have no manifest above them
+	root    string    // absolute, free of symbolic links
+	dir     string    // relative to root
+	files   []string  // relative to root, sorted
+	orphan  bool      // the files have no manifest above them
+	open    []Finding // from earlier runs, in any project
 	env     []string
 	temp    string // removed after the run
 	cache   string // kept between runs
@@ -29,6 +30,9 @@ type project struct {
 
 	targets []string // what a linter is told to check; set by the language
 	modMode string   // the go command's -mod
+
+	golangci      golangciConfig
+	golangciRules []string // the linters that golangci-lint said were on
 }
 
 // projects groups the language's files that exist by their nearest manifest.

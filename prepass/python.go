@@ -2,13 +2,17 @@ package prepass
 
 import (
 	"cmp"
+	"context"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/bugbot/bugbot/internal/repo/glob"
+	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
@@ -45,6 +49,58 @@ func ruffCommand(_ *project, files []string) (args, env []string) {
 	return append([]string{"check", "--output-format=json", "--no-fix", "--no-fix-only", "--no-cache", "--force-exclude"}, files...), nil
 }
 
+var (
+	ruffFilters = filters{
+		configs: []string{"pyproject.toml", "ruff.toml", ".ruff.toml", "*ruff*.toml"}, applies: ruffApplies,
+		inline: regexp.MustCompile(`(?i)#\s*(?:(?:ruff|flake8)\s*:\s*(?:noqa|disable|file-ignore)|isort:\s*(?:skip_file|off)).*`),
+	}
+	blackFilters = filters{configs: []string{"pyproject.toml"}, inline: regexp.MustCompile(`#\s*(?:fmt:\s*off|yapf:\s*disable)`)}
+)
+
+// checkRuff also asks for the files that ruff reads, as its report does not tell a clean file from an excluded one.
+func checkRuff(ctx context.Context, l *linter, p *project) (report, error) {
+	r, err := l.execute(ctx, p)
+	if err != nil {
+		return report{}, err
+	}
+	lister := *l
+	lister.command = func(_ *project, files []string) (args, env []string) {
+		return append([]string{"check", "--show-files", "--no-cache", "--force-exclude"}, files...), nil
+	}
+	lister.parse = func(out proc.Output) (report, error) {
+		return report{checked: strings.Split(string(source.Normalize(out.Stdout)), "\n")}, nil
+	}
+	list, err := lister.execute(ctx, p)
+	r.listed, r.checked = true, list.checked
+	return r, err
+}
+
+var (
+	ruffEnabled  = regexp.MustCompile(`(?ms)^linter\.rules\.enabled = \[$.*?^\]`)
+	ruffExcluded = regexp.MustCompile(`(?ms)^linter\.exclude = \[$.*?^\]`)
+	ruffIgnored  = regexp.MustCompile(`(?s)basename_matcher = (".*?")\s+negated = (\w+)\s+data = \[(.*?)\]`)
+	quoted       = regexp.MustCompile(`"(.*)"`)
+)
+
+func ruffApplies(ctx context.Context, l *linter, p *project, f Finding) bool {
+	out, err := p.capture(ctx, p.path(), []string{l.locate(p), "check", "--show-settings", "--no-cache", filepath.Join(p.root, f.File)})
+	settings, code := string(source.Normalize(out.Stdout)), "("+f.Rule+")"
+	if err != nil || f.Rule != "invalid-syntax" && !strings.Contains(ruffEnabled.FindString(settings), code) {
+		return false
+	}
+	// The patterns start from a folder that is not shown, so any will do.
+	mayCover := func(list string) bool {
+		return slices.ContainsFunc(quoted.FindAllStringSubmatch(list, -1), func(m []string) bool {
+			pattern := strings.TrimPrefix(strings.TrimPrefix(m[1], filepath.ToSlash(p.root)+"/"), "./")
+			set, err := glob.Compile([]string{"**/" + pattern, "**/" + pattern + "/**"})
+			return err != nil || set.Match(f.File)
+		})
+	}
+	return !mayCover(ruffExcluded.FindString(settings)) && !slices.ContainsFunc(ruffIgnored.FindAllStringSubmatch(settings, -1), func(m []string) bool {
+		return strings.Contains(m[3], code) && (m[2] == "true" || mayCover(m[1]))
+	})
+}
+
 // newerSyntax matches a syntax error that depends on the version of Python that ruff assumes.
 var newerSyntax = regexp.MustCompile(`Python \d`)
 
@@ -74,25 +130,32 @@ func parseRuff(out proc.Output) (report, error) {
 	return r.explained(out)
 }
 
+// blackFiles is few enough for black's line about each file to fit in what is kept of standard error.
+const blackFiles = 128
+
 // blackCommand has black search for the files, because it ignores the project's excludes for any that are named.
 func blackCommand(p *project, files []string) (args, env []string) {
 	names := make([]string, len(files))
 	for i, file := range files {
 		names[i] = strings.ReplaceAll(regexp.QuoteMeta(strings.TrimPrefix(file, "./")), "\n", `\n`)
 	}
-	return []string{"--check", "--diff", "--quiet", "--no-color", "--include", "/(?:" + strings.Join(names, "|") + ")$", "."},
+	return []string{"--check", "--diff", "--verbose", "--no-color", "--include", "/(?:" + strings.Join(names, "|") + ")$", "."},
 		[]string{"BLACK_CACHE_DIR=" + filepath.Join(p.temp, "black"), "PYTHONUTF8=1"}
 }
 
 var (
 	blackError = regexp.MustCompile(`(?m)^error: cannot format (.+?\.pyi?): (.*)`)
+	blackClean = regexp.MustCompile(`(?m)^(.+) (?:already well formatted, good job|wasn't modified on disk since last run)\.\r?$`)
 	// A diff's header is told from removed lines by the two time stamps and the hunk after them.
 	diffHeader = regexp.MustCompile(`(?m)^--- ((?s:[^\t]+))\t\d{4}-.*\n\+\+\+ [^\t]+\t\d{4}-.*\n@@ `)
 	hunkHeader = regexp.MustCompile(`^@@ -(\d+)`)
 )
 
 func parseBlack(out proc.Output) (report, error) {
-	var r report
+	r := report{listed: true}
+	for _, m := range blackClean.FindAllStringSubmatch(string(out.Stderr), -1) {
+		r.checked = append(r.checked, m[1])
+	}
 	for _, m := range blackError.FindAllStringSubmatch(string(out.Stderr), -1) {
 		r.unread = append(r.unread, Finding{File: m[1], Message: m[2]})
 	}

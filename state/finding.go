@@ -106,6 +106,7 @@ type Lint struct {
 	Message     string `json:"message"`
 	Column      int    `json:"column,omitzero"`
 	StandsInFor string `json:"stands_in_for,omitzero"`
+	Settings    string `json:"settings,omitzero"` // a fingerprint of the settings under which it was last reported
 	Extra       Extra  `json:",embed"`
 }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -46,7 +47,7 @@ func Run(ctx context.Context, c Config, files []string) error {
 	key := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "tree %s\nbase %s\nlinters %s\nseverities %q\n",
 		v.Tree.ID, v.Tracker.Base, prepass.Key(o), v.Settings.Severities)))
 	var last state.Prepass
-	if err := c.Store.View(func(s *state.State) { last = s.Prepass }); err != nil || last.Key == key {
+	if err := c.Store.View(func(s *state.State) { last, o.Open = s.Prepass, merge.OpenLints(s) }); err != nil || last.Key == key {
 		return err
 	}
 
@@ -64,7 +65,14 @@ func Run(ctx context.Context, c Config, files []string) error {
 	var changes []merge.Change
 	err = c.Store.Update(func(s *state.State) {
 		s.Prepass = record
-		changes = stage.Detach(v.Merger().Lint(s, result, merge.LintRules{Severities: v.Settings.Severities, InScope: v.HasLine}))
+		kept := map[string][]string{} // files, by linter
+		changes = stage.Detach(v.Merger().Lint(s, result, merge.LintRules{
+			Severities: v.Settings.Severities, InScope: v.HasLine,
+			Kept: func(f *state.Finding) { kept[f.Lint.Linter] = append(kept[f.Lint.Linter], f.File) },
+		}))
+		for _, name := range slices.Sorted(maps.Keys(kept)) {
+			s.Prepass.Notes = append(s.Prepass.Notes, name+" may no longer check what it reported in "+some(kept[name]))
+		}
 	})
 	announce(c.Observer, result)
 	for _, change := range changes {
@@ -91,12 +99,16 @@ func runLinters(ctx context.Context, v *scope.View, o prepass.Options) (result p
 	return prepass.Run(ctx, o)
 }
 
-// notes names the linters that were missing or failed.
+// notes names the linters that were missing or failed, and the files that they passed over.
 func notes(result prepass.Result) (notes []string) {
+	var skipped []string
 	for _, o := range result.Outcomes {
 		note := o.Linter + " is not installed"
 		switch o.Status {
 		case prepass.Ran:
+			continue
+		case prepass.Skipped:
+			skipped = append(skipped, o.Files...)
 			continue
 		case prepass.Failed:
 			note = o.Linter + " failed"
@@ -109,7 +121,21 @@ func notes(result prepass.Result) (notes []string) {
 			notes = append(notes, note)
 		}
 	}
+	if len(skipped) > 0 {
+		notes = append(notes, "not linted: "+some(skipped))
+	}
 	return notes
+}
+
+// some names the first few files, and counts the rest.
+func some(files []string) string {
+	const named = 3
+	files = slices.Compact(slices.Sorted(slices.Values(files)))
+	list := text.Line(strings.Join(files[:min(len(files), named)], ", "))
+	if len(files) > named {
+		list += fmt.Sprintf(" and %d more", len(files)-named)
+	}
+	return list
 }
 
 func announce(to stage.Observer, result prepass.Result) {
@@ -120,6 +146,8 @@ func announce(to stage.Observer, result prepass.Result) {
 			ran = append(ran, o.Linter)
 		case prepass.Failed:
 			to.Notice(fmt.Sprintf("%s failed in %s: %s", o.Linter, cmp.Or(o.Dir, "."), o.Detail))
+		case prepass.Skipped:
+			to.Notice(fmt.Sprintf("%s passed over %s: %s", o.Linter, some(o.Files), o.Detail))
 		}
 	}
 	slices.Sort(ran)

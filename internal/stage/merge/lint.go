@@ -17,6 +17,7 @@ import (
 type LintRules struct {
 	Severities map[string]string                // by "linter", "rule" or "linter/rule"; S1 otherwise
 	InScope    func(file string, line int) bool // for a change, whether the line changed
+	Kept       func(*state.Finding)             // told of each finding that stays open though its linter ran and is silent; may be nil
 }
 
 func (r LintRules) severity(l prepass.Finding) state.Severity {
@@ -31,7 +32,7 @@ func (r LintRules) severity(l prepass.Finding) state.Severity {
 }
 
 // Lint brings the state in line with what the linters say now: it adds what is
-// new, and resolves what a linter that ran no longer reports.
+// new, and resolves what a linter has looked for again and no longer reports.
 func (m *Merger) Lint(s *state.State, result prepass.Result, rules LintRules) []Change {
 	byFile := map[string][]*state.Finding{}
 	for _, f := range s.Sorted() {
@@ -50,7 +51,7 @@ func (m *Merger) Lint(s *state.State, result prepass.Result, rules LintRules) []
 	var changes []Change
 	known, reported := m.pair(result.Findings, byFile)
 	for i, l := range result.Findings {
-		lint := &state.Lint{Linter: l.Linter, Rule: l.Rule, Message: message(l), Column: l.Column, StandsInFor: standsIn[l.Linter]}
+		lint := &state.Lint{Linter: l.Linter, Rule: l.Rule, Message: message(l), Column: l.Column, StandsInFor: standsIn[l.Linter], Settings: l.Settings}
 		f := known[i]
 		if f == nil {
 			f = m.reportedByAgent(l, byFile[l.File])
@@ -68,7 +69,13 @@ func (m *Merger) Lint(s *state.State, result prepass.Result, rules LintRules) []
 	}
 	for file, findings := range byFile {
 		for _, f := range findings {
-			if f.LintOnly() && f.Live() && !reported[f] && (spokenFor[[2]string{f.Lint.Linter, file}] || spokenFor[[2]string{f.Lint.StandsInFor, file}]) {
+			if f.LintOnly() && f.Live() && !reported[f] && spokenFor[[2]string{f.Lint.Linter, file}] {
+				if l := asLint(f); slices.Contains(result.Unchecked, l) || slices.Contains(result.Unsure, l) && m.lineRemains(f) {
+					if rules.Kept != nil {
+						rules.Kept(f)
+					}
+					continue
+				}
 				changes = append(changes, Change{Finding: f, Before: f.Clone()})
 				m.Tracker.Decide(f, state.Decision{By: state.ByLinter, Call: state.CallGone, Reason: "The linter no longer reports it."})
 			}
@@ -76,6 +83,31 @@ func (m *Merger) Lint(s *state.State, result prepass.Result, rules LintRules) []
 	}
 	m.indexed = nil
 	return changes
+}
+
+// OpenLints returns the findings that a linter's silence could resolve, for [prepass.Options.Open].
+func OpenLints(s *state.State) (open []prepass.Finding) {
+	for _, f := range s.Sorted() {
+		if f.LintOnly() && f.Live() {
+			open = append(open, asLint(f))
+		}
+	}
+	return open
+}
+
+func asLint(f *state.Finding) prepass.Finding {
+	return prepass.Finding{Linter: f.Lint.Linter, Rule: f.Lint.Rule, File: f.File, Message: f.Lint.Message, Settings: f.Lint.Settings}
+}
+
+// lineRemains reports whether the line that a linter reported is still anywhere in its file.
+func (m *Merger) lineRemains(f *state.Finding) bool {
+	t := m.Tracker.Tree
+	if len(f.Sightings) > 0 && f.Sightings[0].Version == t.Version(f.File) {
+		return true
+	}
+	return slices.ContainsFunc(t.Text(f.File), func(line string) bool {
+		return strings.TrimSpace(text.Stored(line, "")) == strings.TrimSpace(f.Snippet)
+	})
 }
 
 // pair finds the finding that each lint is already known as: the one on its line, or

@@ -7,6 +7,7 @@ import (
 	"go/parser"
 	"go/token"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -140,16 +141,11 @@ func checkGolangci(ctx context.Context, l *linter, p *project) (report, error) {
 
 func golangciApplies(_ context.Context, _ *linter, p *project, f Finding) bool {
 	c, file := p.golangci, filepath.Join(p.root, f.File)
-	names := func(list gjson.Result, name string) bool {
-		return slices.ContainsFunc(list.Array(), func(item gjson.Result) bool { return item.Str == name })
-	}
 	if names(c.Get("formatters.enable"), f.Rule) {
 		return !c.excludes("formatters", file)
 	}
 	check, _, _ := strings.Cut(f.Message, ":") // as in "printf: ..." and "SA4006: ..."
-	own := c.Get("linters.settings").Map()[f.Rule]
-	if !slices.Contains(p.golangciRules, f.Rule) || names(own.Get("disable"), check) || names(own.Get("disabled-checks"), check) ||
-		names(own.Get("checks"), "-"+check) || own.Get("disable-all").Bool() && !names(own.Get("enable"), check) && !names(own.Get("enabled-checks"), check) {
+	if !slices.Contains(p.golangciRules, f.Rule) || !hasCheck(c.Get("linters.settings").Map()[f.Rule], check) {
 		return false
 	}
 	return !slices.ContainsFunc(c.Get("linters.exclusions.rules").Array(), func(rule gjson.Result) bool {
@@ -157,4 +153,33 @@ func golangciApplies(_ context.Context, _ *linter, p *project, f Finding) bool {
 		return (len(rule.Get("linters").Array()) == 0 || names(rule.Get("linters"), f.Rule)) &&
 			allows("path", c.name(file)) && !anyMatches(rule.Get("path-except"), c.name(file)) && allows("text", f.Message)
 	})
+}
+
+func names(list gjson.Result, name string) bool {
+	return slices.ContainsFunc(list.Array(), func(item gjson.Result) bool { return item.Str == name })
+}
+
+// hasCheck reports whether the settings of one of golangci-lint's linters leave a check of it on.
+func hasCheck(settings gjson.Result, check string) bool {
+	listed := func(keys ...string) bool {
+		return slices.ContainsFunc(keys, func(key string) bool { return names(settings.Get(key), check) })
+	}
+	switch {
+	case listed("disable", "disabled-checks", "excludes", "rules.#(disabled==true)#.name"):
+		return false
+	case listed("enable", "enabled-checks", "includes", "rules.#.name"):
+		return true
+	case settings.Get("disable-all").Bool(), settings.Get("includes.0").Exists():
+		return false
+	case settings.Get("rules.0.name").Exists():
+		return settings.Get("enable-all-rules").Bool() || settings.Get("enable-default-rules").Bool()
+	}
+	on := !settings.Get("checks.0").Exists()
+	for _, item := range settings.Get("checks").Array() { // the last that matches decides
+		pattern, off := strings.CutPrefix(item.Str, "-")
+		if matched, _ := path.Match(pattern, check); matched || pattern == "all" {
+			on = !off
+		}
+	}
+	return on
 }

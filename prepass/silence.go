@@ -98,7 +98,13 @@ func (r *Result) weighSilence(ctx context.Context, l *linter, p *project, checke
 		return prints[file]
 	}
 	applies := map[[2]string]bool{} // by file and rule
+	known, troubled := map[[2]string]bool{}, map[string]bool{}
+	for _, f := range p.open {
+		known[[2]string{f.File, f.Message}] = true
+	}
 	for i, f := range found {
+		// A new complaint may be that it could not parse the file, and went no further.
+		troubled[f.File] = troubled[f.File] || l.filters.opaque && !known[[2]string{f.File, f.Message}]
 		found[i].Settings, applies[[2]string{f.File, f.Rule}] = fingerprint(f.File), true
 	}
 	for _, f := range p.open {
@@ -113,7 +119,7 @@ func (r *Result) weighSilence(ctx context.Context, l *linter, p *project, checke
 		switch {
 		case now[1] != "" && now[1] != then[1], then[0] != now[0] && !applies[rule]:
 			r.Unchecked = append(r.Unchecked, f)
-		case then[0] != now[0], now[2] != "" && now[2] == then[2]:
+		case then[0] != now[0], now[2] != "" && now[2] == then[2], troubled[f.File]:
 			r.Unsure = append(r.Unsure, f)
 		}
 	}

@@ -45,6 +45,7 @@ func TestWhatSilenceIsWorth(t *testing.T) {
 		}},
 		"golangci-lint": {govet, map[string]string{
 			govet + "  exclusions: {rules: [{path: a.go, linters: [govet]}]}\n": "unchecked",
+			govet + "  settings: {govet: {disable: [assign]}}\n":                "unchecked",
 			module + "-- a.go --\npackage a\n" + golangciHead:                   "unsure",
 		}},
 		"sh": {"-- a.txt --\nbad\n", map[string]string{"-- a.txt --\nbad\n-- off --\n": "unsure", "-- a.txt --\ngood\n": "sure"}},
@@ -65,5 +66,14 @@ func TestWhatSilenceIsWorth(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestANewComplaintOfACustomLinterMayHideTheRest(t *testing.T) {
+	testenv.Need(t, "sh")
+	o := Options{Custom: []Custom{{Name: "own", Command: []string{"sh", "-c", "grep -Hnm1 bad a.txt"}, Files: []string{"*.txt"}}}}
+	o.Open = lint(t, "-- a.txt --\nbad name\n", o).Findings
+	if r := lint(t, "-- a.txt --\nbad syntax\nbad name\n", o); len(r.Unsure) != 1 {
+		t.Errorf("got %+v", r)
 	}
 }

@@ -162,7 +162,11 @@ func (s Script) verdicts(dir string, task agent.Task) []verdict {
 func (s Script) groups(task agent.Task) [][]string {
 	byName := map[string][]string{}
 	for _, f := range task.Findings {
-		if b, _ := s.bug(f); b.Group != "" {
+		b, known := s.bug(f)
+		if !known && s.Stockroom {
+			b.Group = stockroom.Bug(f.Title)
+		}
+		if b.Group != "" {
 			byName[b.Group] = append(byName[b.Group], f.ID)
 		}
 	}

@@ -30,7 +30,7 @@ import (
 type Script struct {
 	Rules     []Rule // the first that fits a session is applied
 	Bugs      []Bug
-	Stockroom bool // finders give the recorded answers for whole files, and judges call changed code gone
+	Stockroom bool // finders give the recorded answers for whole files, match sessions group them by their labels, and judges call changed code gone
 }
 
 // A Rule makes some sessions misbehave. Conditions left empty fit every session.

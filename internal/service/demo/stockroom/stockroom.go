@@ -28,6 +28,9 @@ var code []byte
 //go:embed recording/*.json
 var recording embed.FS
 
+//go:embed testdata/labels.json
+var labels string
+
 // firstReview is how many sessions of the recording make the review of the unchanged service.
 const firstReview = 16
 
@@ -60,6 +63,18 @@ var answers = sync.OnceValue(func() map[string]string {
 func Answer(angle string) (string, bool) {
 	text, ok := answers()[angle]
 	return text, ok
+}
+
+// Bug returns the label of the bug that a recorded report with this title is about, or "".
+func Bug(title string) string {
+	for _, angle := range Angles() {
+		for i, recorded := range gjson.Get(answers()[angle], "findings.#.title").Array() {
+			if recorded.Str == title {
+				return gjson.Get(labels, angle).Array()[i].Str
+			}
+		}
+	}
+	return ""
 }
 
 // Angles returns the angles that have a recorded answer, sorted.

@@ -15,8 +15,9 @@ const (
 // An Index holds the known findings. Assign may be called from several goroutines
 // at once, but not while Add or Remove runs.
 type Index struct {
-	findings map[string]*finding
-	postings map[key][]*finding
+	findings   map[string]*finding
+	postings   map[key][]*finding
+	thresholds thresholds
 }
 
 type finding struct {
@@ -26,16 +27,18 @@ type finding struct {
 	keys     map[key]bool
 }
 
-// A key leads to findings: by a block of lines in a file, or by a term of a title.
+// A key leads to findings: by a block of lines in a file, by a term of a title,
+// or by code that has left its place.
 type key struct {
 	file  string
 	block int
 	term  term
+	code  string
 }
 
 // NewIndex returns an empty index.
 func NewIndex() *Index {
-	return &Index{findings: map[string]*finding{}, postings: map[key][]*finding{}}
+	return &Index{findings: map[string]*finding{}, postings: map[key][]*finding{}, thresholds: standard}
 }
 
 // Add records r as one of the reports of a finding, which need not exist yet.
@@ -53,7 +56,11 @@ func (x *Index) Add(id string, r Report) {
 	}
 	p := newProfile(r)
 	f.reports = append(f.reports, p)
-	for _, k := range slices.Concat(p.placeKeys(0), p.titleKeys()) {
+	keys := slices.Concat(p.placeKeys(0), p.titleKeys())
+	if p.moved && p.code != "" {
+		keys = append(keys, key{code: p.code})
+	}
+	for _, k := range keys {
 		if !f.keys[k] {
 			f.keys[k] = true
 			x.postings[k] = append(x.postings[k], f)
@@ -90,9 +97,9 @@ func (p *profile) titleKeys() []key {
 	return keys
 }
 
-// candidates returns the findings worth comparing with p: all that are near it,
-// and a fixed number of others, those that share its rarest title words first.
-// So the cost of a report does not grow with the index.
+// candidates returns the findings worth comparing with p: all that are near it or
+// have lost its code, and a fixed number of others, those that share its rarest
+// title words first. So the cost of a report does not grow with the index.
 func (x *Index) candidates(p *profile) []*finding {
 	var found []*finding
 	seen := map[*finding]bool{}
@@ -106,6 +113,9 @@ func (x *Index) candidates(p *profile) []*finding {
 	}
 	for _, k := range p.placeKeys(reach) {
 		take(x.postings[k])
+	}
+	if p.code != "" {
+		take(x.postings[key{code: p.code}])
 	}
 	var lists [][]*finding
 	for _, k := range p.titleKeys() {

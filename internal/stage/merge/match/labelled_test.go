@@ -2,7 +2,6 @@ package match
 
 import (
 	"encoding/json"
-	"fmt"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -26,45 +25,6 @@ func shuffled(sessions [][]labelled, seed uint64) [][]labelled {
 	return sessions
 }
 
-// group merges sessions in order, leaving every doubt apart. It returns the bugs
-// of each finding's reports, and the number of doubts.
-func group(sessions [][]labelled) (groups map[string][]string, doubts int) {
-	x := NewIndex()
-	groups = map[string][]string{}
-	for _, session := range sessions {
-		var reports []Report
-		for _, r := range session {
-			reports = append(reports, r.Report)
-		}
-		for i, result := range x.Assign(reports) {
-			id := result.Finding
-			if id == "" {
-				id = fmt.Sprint("F", len(groups))
-			}
-			x.Add(id, reports[i])
-			groups[id] = append(groups[id], session[i].bug)
-			doubts += len(result.Doubts)
-		}
-	}
-	return groups, doubts
-}
-
-// score measures groups pairwise. A bug is hidden if it opens no finding of its own.
-func score(groups map[string][]string) (precision, recall float64, hidden int) {
-	var right, merged, alike int
-	reports, shown := map[string]int{}, map[string]bool{}
-	for _, bugs := range groups {
-		shown[bugs[0]] = true
-		here := map[string]int{}
-		for i, bug := range bugs {
-			right, merged, alike = right+here[bug], merged+i, alike+reports[bug]
-			here[bug]++
-			reports[bug]++
-		}
-	}
-	return float64(right) / float64(merged), float64(right) / float64(alike), len(reports) - len(shown)
-}
-
 func readFile(t *testing.T, path string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(path)
@@ -76,7 +36,7 @@ func readFile(t *testing.T, path string) []byte {
 
 // stockroomSessions returns the recorded reviews: at the lines they cite, or
 // moved to where their snippets stand.
-func stockroomSessions(t *testing.T, moved bool) [][]labelled {
+func stockroomSessions(t *testing.T, located bool) [][]labelled {
 	t.Helper()
 	dir := t.TempDir()
 	if err := stockroom.Unpack(dir); err != nil {
@@ -96,7 +56,7 @@ func stockroomSessions(t *testing.T, moved bool) [][]labelled {
 		var session []labelled
 		for i, r := range found.Reports {
 			place := source.Range{Start: r.Line, End: r.EndLine}
-			if moved {
+			if located {
 				place, _ = source.Locate(source.Lines(readFile(t, dir+"/"+r.File)), r.Snippet, place)
 			}
 			session = append(session, labelled{bug: labels[angle][i], Report: Report{
@@ -110,18 +70,12 @@ func stockroomSessions(t *testing.T, moved bool) [][]labelled {
 }
 
 func TestStockroomGivesItsFifteenBugsInAnyOrder(t *testing.T) {
-	const orders = 50
-	for _, moved := range []bool{false, true} {
-		sessions, allDoubts := stockroomSessions(t, moved), 0
-		for seed := range uint64(orders) {
-			groups, doubts := group(shuffled(sessions, seed))
-			if precision, recall, _ := score(groups); len(groups) != 15 || precision != 1 || recall != 1 {
-				t.Fatalf("moved %v, seed %d: %v", moved, seed, groups)
-			}
-			allDoubts += doubts
-		}
-		if allDoubts > orders/5 {
-			t.Errorf("moved %v: %d doubts in %d runs, want at most one in five runs", moved, allDoubts, orders)
+	for _, located := range []bool{false, true} {
+		var all tally
+		all.measure(standard, stockroomSessions(t, located), 50, everyReport)
+		t.Logf("located %v: %v", located, all)
+		if all.alone.precision() != 1 || all.asked.precision() != 1 || all.asked.recall() != 1 {
+			t.Errorf("located %v: %v", located, all)
 		}
 	}
 }
@@ -133,10 +87,10 @@ func TestNoTwoStockroomBugsAreTakenForOne(t *testing.T) {
 		x := NewIndex()
 		x.Add(a.bug, by("", a.Report))
 		for _, b := range reports {
-			if a.File != b.File && a.bug != b.bug {
-				continue
-			}
-			if got := x.Assign([]Report{b.Report})[0]; (got.Finding != "") != (a.bug == b.bug) {
+			got := x.Assign([]Report{b.Report})[0]
+			wrong := a.bug != b.bug && got.Finding != ""
+			missed := a.bug == b.bug && got.Finding == "" && got.Doubts == nil
+			if wrong || missed {
 				t.Errorf("%s %q and %s %q: got %+v", a.bug, a.Title, b.bug, b.Title, got)
 			}
 		}
@@ -176,11 +130,12 @@ func TestTakesOver(t *testing.T) {
 	}
 }
 
-// TestLabelledReports measures matching on the file that BUGBOT_REPORTS names.
-func TestLabelledReports(t *testing.T) {
+// labelledSessions reads the file that BUGBOT_REPORTS names.
+func labelledSessions(t *testing.T) [][]labelled {
+	t.Helper()
 	path := os.Getenv("BUGBOT_REPORTS")
 	if path == "" {
-		t.Skip("set BUGBOT_REPORTS to a file of labelled reports; see docs/matching.md")
+		t.Skip("set BUGBOT_REPORTS to a file of labelled reports; see docs/measurements.md")
 	}
 	var sessions [][]labelled
 	for line := range strings.Lines(string(readFile(t, path))) {
@@ -199,12 +154,56 @@ func TestLabelledReports(t *testing.T) {
 		}
 		sessions[i] = append(sessions[i], labelled{row.Report, row.Bug})
 	}
-	for seed := range uint64(200) {
-		groups, doubts := group(shuffled(sessions, seed))
-		precision, recall, hidden := score(groups)
-		t.Logf("seed %d: precision %.3f recall %.3f hidden %d findings %d doubts %d", seed, precision, recall, hidden, len(groups), doubts)
-		if precision < 0.97 || recall < 0.90 || hidden > 1 {
-			t.Errorf("seed %d misses the goal: precision 0.97, recall 0.90, at most 1 hidden", seed)
-		}
+	return sessions
+}
+
+func checkGoal(t *testing.T, all tally) {
+	t.Helper()
+	t.Log(all)
+	if all.alone.precision() < 0.98 || all.asked.recall() < 0.90 {
+		t.Error("the goal is precision 0.98 alone, and recall 0.90 after a perfect match role")
+	}
+}
+
+func TestLabelledReports(t *testing.T) {
+	sessions := labelledSessions(t)
+	t.Logf("recall can reach %.3f", bestRecall(sessions))
+	var all tally
+	all.measure(standard, sessions, 20, everyReport)
+	checkGoal(t, all)
+}
+
+// Each part in turn is scored with thresholds that were chosen on the other parts.
+func TestLabelledReportsHeldOut(t *testing.T) {
+	sessions := labelledSessions(t)
+	reports := slices.Concat(sessions...)
+	t.Logf("all reports give %+v", choose(reports))
+	for _, split := range []struct {
+		name  string
+		parts int // at most
+		key   func(labelled) string
+	}{
+		{"file", 5, func(r labelled) string { return r.File }},
+		{"bug", 5, func(r labelled) string { return r.bug }},
+		{"review", 10, func(r labelled) string { return r.Session }},
+	} {
+		t.Run(split.name, func(t *testing.T) {
+			partOf := map[string]int{}
+			for _, r := range reports {
+				if _, ok := partOf[split.key(r)]; !ok {
+					partOf[split.key(r)] = len(partOf) % split.parts
+				}
+			}
+			var all tally
+			for part := range min(split.parts, len(partOf)) {
+				held := func(r labelled) bool { return partOf[split.key(r)] == part }
+				chosen := choose(slices.DeleteFunc(slices.Clone(reports), held))
+				var one tally
+				one.measure(chosen, sessions, 5, held)
+				t.Logf("part %d, %+v: %v", part, chosen, one)
+				all.add(one)
+			}
+			checkGoal(t, all)
+		})
 	}
 }

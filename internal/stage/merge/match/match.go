@@ -1,9 +1,8 @@
 // Package match decides which reports describe the same bug.
 //
-// Reports are matched by place and by wording: the farther apart two reports are, the more
-// of their words they must share. A wrong merge hides a bug while a duplicate
-// costs only a glance, so a pair that falls just short is kept apart and named as
-// a doubt. docs/matching.md has the rules and how well they do.
+// A wrong merge hides a bug while a duplicate costs only a glance. So reports are merged
+// only when both their place and their wording agree. Any other pair that may be one bug
+// is kept apart and named as a doubt, for a model to settle. docs/matching.md has the rules.
 package match
 
 import (
@@ -13,7 +12,7 @@ import (
 )
 
 // maxDoubts bounds the doubts of one report, as each takes up part of a session.
-const maxDoubts = 2
+const maxDoubts = 3
 
 // A Report is one claim of a defect, at the lines where its code stands now.
 type Report struct {
@@ -24,6 +23,7 @@ type Report struct {
 	Description   string
 	Scenario      string
 	Snippet       string
+	Moved         bool // for a known report: its snippet no longer stands at its place
 }
 
 // A Result says where one report belongs.
@@ -46,7 +46,7 @@ func (x *Index) Assign(reports []Report) []Result {
 	for i, r := range reports {
 		p := newProfile(r)
 		for _, f := range x.candidates(p) {
-			if fit := compare(p, f); fit.same || fit.doubt {
+			if fit := x.thresholds.compare(p, f); fit.same || fit.doubt {
 				pairs = append(pairs, pair{i, f.id, fit})
 			}
 		}

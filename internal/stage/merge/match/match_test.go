@@ -43,12 +43,8 @@ func by(session string, r Report) Report {
 }
 
 func TestAssign(t *testing.T) {
-	otherCode, namesFile, retitled := leak, leak, leak
-	retitled.Title = "Wrong URL"
-	otherCode.Snippet, namesFile.Snippet = "defer cleanup()", "fetch(url)"
-	namesFile.Scenario = "See client.go."
-	namesOther := namesFile
-	namesOther.Scenario = "See myclient.go:9."
+	otherCode, retitled := leak, leak
+	otherCode.Snippet, retitled.Title = "defer cleanup()", "Wrong URL"
 	joins, apart, doubts := Result{Finding: "F"}, Result{}, Result{Doubts: []string{"F"}}
 	tests := []struct {
 		name    string
@@ -59,13 +55,10 @@ func TestAssign(t *testing.T) {
 		{"other letter case", []Report{{File: leak.File, Line: 40, Title: strings.ToUpper(leak.Title)}}, []Result{joins}},
 		{"another bug on the same lines", []Report{noTimeout}, []Result{apart}},
 		{"a weak likeness", []Report{leakVaguely}, []Result{doubts}},
-		{"same words, far down the file", []Report{at(otherCode, "client.go", 300)}, []Result{joins}},
+		{"same words, far down the file", []Report{at(otherCode, "client.go", 300)}, []Result{doubts}},
 		{"same words and code in a second place", []Report{at(leak, "client.go", 300)}, []Result{apart}},
 		{"same words and code in a second file", []Report{at(leak, "upload.go", 40)}, []Result{apart}},
 		{"same words in an unrelated file", []Report{at(otherCode, "upload.go", 40)}, []Result{doubts}},
-		{"another file, naming the first", []Report{at(namesFile, "upload.go", 9)}, []Result{joins}},
-		{"a namesake file, naming itself", []Report{at(namesFile, "v2/client.go", 9)}, []Result{doubts}},
-		{"a file whose name ends alike, naming itself", []Report{at(namesOther, "myclient.go", 9)}, []Result{doubts}},
 		{"the likelier of two takes it", []Report{leakReworded, leak}, []Result{apart, joins}},
 		{"titles with nothing in common", []Report{retitled}, []Result{doubts}},
 		{"its own session", []Report{by("first", leak)}, []Result{apart}},
@@ -81,6 +74,38 @@ func TestAssign(t *testing.T) {
 	}
 }
 
+func TestABugWhoseCodeMovedIsKnownElsewhere(t *testing.T) {
+	moved, rewritten, reworded, unlike := leak, leak, leakReworded, leakVaguely
+	moved.Moved, rewritten.Snippet, reworded.Snippet = true, "r, err := get(u)", leak.Snippet
+	unlike.Title, unlike.Snippet = "Sockets run out", leak.Snippet
+	joins, doubts := Result{Finding: "F"}, Result{Doubts: []string{"F"}}
+	tests := []struct {
+		name   string
+		known  []Report
+		report Report
+		want   Result
+	}{
+		{"same code and words", []Report{moved}, leak, joins},
+		{"same code, other words", []Report{moved}, reworded, joins},
+		{"same code, a title with nothing in common", []Report{moved}, unlike, doubts},
+		{"same code, another bug", []Report{moved}, noTimeout, Result{}},
+		{"other code, same words", []Report{moved}, rewritten, joins},
+		{"other code and words", []Report{moved}, leakReworded, doubts},
+		{"code that also stands in a third place", []Report{moved, at(leak, "third.go", 7)}, leak, doubts},
+	}
+	for _, tt := range tests {
+		x := NewIndex()
+		for _, r := range tt.known {
+			x.Add("F", r)
+		}
+		for _, file := range []string{leak.File, "upload.go"} {
+			if got := x.Assign([]Report{at(tt.report, file, 300)})[0]; !reflect.DeepEqual(got, tt.want) {
+				t.Errorf("%s, in %s: got %+v, want %+v", tt.name, file, got, tt.want)
+			}
+		}
+	}
+}
+
 func TestNoChainThroughAReportOfTwoBugs(t *testing.T) {
 	both := leak
 	both.Title += "; " + noTimeout.Title
@@ -88,9 +113,6 @@ func TestNoChainThroughAReportOfTwoBugs(t *testing.T) {
 	for _, order := range [][]Report{{leak, both, noTimeout}, {both, leak, noTimeout}, {both, noTimeout, leak}} {
 		x := NewIndex()
 		x.Add("F", order[0])
-		if got := x.Assign(order[1:2]); got[0].Finding != "F" {
-			t.Fatalf("%q did not join %q", order[1].Title, order[0].Title)
-		}
 		x.Add("F", order[1])
 		if got := x.Assign(order[2:]); got[0].Finding != "" {
 			t.Errorf("%q joined by way of a third report", order[2].Title)
@@ -187,8 +209,7 @@ func BenchmarkScale(b *testing.B) {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			var findings int
 			for b.Loop() {
-				groups, _ := group(sessions)
-				findings = len(groups)
+				findings = len(group(standard, sessions))
 			}
 			if findings != n/5 {
 				b.Errorf("%d findings, want %d", findings, n/5)

@@ -207,10 +207,14 @@ func BenchmarkScale(b *testing.B) {
 	for i, n := range []int{1000, 10000} {
 		sessions := generated(n)
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			var findings int
+			var piles []*pile
 			for b.Loop() {
-				findings = len(group(standard, sessions))
+				piles = group(standard, sessions)
 			}
+			for _, set := range matchSessions(piles) {
+				settle(set)
+			}
+			findings := len(slices.DeleteFunc(piles, func(p *pile) bool { return p.into != nil }))
 			if findings != n/5 {
 				b.Errorf("%d findings, want %d", findings, n/5)
 			}

@@ -97,7 +97,6 @@ func (im *importer) take(g *state.Finding) {
 	switch {
 	case f == nil && whole:
 		f = g.Clone()
-		f.Doubts = nil
 		f.Aliases = slices.DeleteFunc(f.Aliases, func(id string) bool { return im.state.Lookup(id) != nil })
 		im.state.Add(f)
 	case whole:

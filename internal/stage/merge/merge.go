@@ -244,6 +244,7 @@ func (m *Merger) claim(f *state.Finding, s state.Sighting) match.Report {
 	return match.Report{
 		Session: s.Session, File: at.File, Line: at.Range.Start, EndLine: at.Range.End,
 		Title: s.Title, Description: s.Description, Scenario: s.Scenario, Snippet: s.Snippet,
+		Moved: !m.Tracker.Stands(f, s),
 	}
 }
 

@@ -8,6 +8,7 @@ package coverage
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bugbot/bugbot/angles"
 	"github.com/bugbot/bugbot/internal/repo/source"
@@ -32,7 +33,7 @@ type Coverage struct {
 	Strict    bool // no rechecks
 	Replay    bool // coverage from recordings counts, and is what gets recorded
 
-	complete map[string]bool // by joined angle names
+	complete sync.Map // by joined angle names; a watcher and its job share it
 }
 
 // A Pending is one file's review: what is to be shown, and which angles have seen it so far.
@@ -184,15 +185,12 @@ func (c *Coverage) carried(before, edit []string) []string {
 // Complete reports whether these angles are all that a file needs.
 func (c *Coverage) Complete(used []string) bool {
 	key := strings.Join(used, " ")
-	complete, known := c.complete[key]
+	complete, known := c.complete.Load(key)
 	if !known {
-		if c.complete == nil {
-			c.complete = map[string]bool{}
-		}
 		complete = len(c.Catalogue.Plan(used, nil, c.Minimum)) == 0
-		c.complete[key] = complete
+		c.complete.Store(key, complete)
 	}
-	return complete
+	return complete == true
 }
 
 // enough is Complete without the user's own angles, so that adding one does not void what was done before.

@@ -92,3 +92,10 @@ func (k *Tracker) reported(f *state.Finding) []Place {
 	}
 	return places
 }
+
+// Stands reports whether the code that a report of f quoted is still where f has followed it to.
+func (k *Tracker) Stands(f *state.Finding, s state.Sighting) bool {
+	at := k.Where(f, s)
+	return s.Version == k.Tree.Version(at.File) ||
+		quotedAt(&state.Finding{Line: at.Range.Start, EndLine: at.Range.End, Snippet: s.Snippet}, k.Tree.Text(at.File))
+}

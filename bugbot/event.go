@@ -99,6 +99,7 @@ type Plan struct {
 	Lines    int            `json:"lines"`
 	LeftOut  map[string]int `json:"left_out"` // files, by reason
 	TooLarge []string       `json:"too_large,omitempty"`
+	Omitted  []Omitted      `json:"omitted,omitempty"` // of those left out, the ones that changed or may be product code
 
 	Covered   int            `json:"covered"`   // files that need no further review
 	Rechecked int            `json:"rechecked"` // changed lines that are to be rechecked
@@ -119,6 +120,13 @@ type Plan struct {
 	Replay bool           `json:"replay,omitempty"`
 	Tests  []string       `json:"tests"`           // the commands; NoTests if waived; empty if none was found
 	Tools  []PlannedTool  `json:"tools,omitempty"` // only in a dry run
+}
+
+// Omitted names files that are left out for one reason.
+type Omitted struct {
+	Reason string   `json:"reason"` // a key of Plan.LeftOut
+	Files  []string `json:"files"`
+	Remedy string   `json:"remedy"` // what brings them back
 }
 
 // A PlannedTool is a linter or a test command that a run would use.

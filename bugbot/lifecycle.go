@@ -51,13 +51,18 @@ type command struct {
 
 // syncState brings a state up to date with the code, and returns the findings that have opened again.
 func syncState(v *scope.View, s *state.State) (reopened []*state.Finding) {
-	reopened = v.Tracker.Sync(s)
+	reopened = v.Sync(s)
 	fix.Adopt(v, s)
 	return reopened
 }
 
 // setGates works out the gates of a synced state. stop may be nil.
-func setGates(v *scope.View, s *state.State, stop *session.Stop) { s.SetGates(gates(v, s, stop)) }
+func setGates(v *scope.View, s *state.State, stop *session.Stop) {
+	s.SetGates(gates(v, s, stop))
+	if s.Gates.Angles.Pass && s.Gates.Files > 0 {
+		v.RememberTree(s)
+	}
+}
 
 func gates(v *scope.View, s *state.State, stop *session.Stop) state.Gates {
 	g := verdict.Gates(v, s)

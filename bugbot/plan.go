@@ -10,6 +10,7 @@ import (
 	"github.com/bugbot/bugbot/internal/agent/prompt"
 	"github.com/bugbot/bugbot/internal/agent/session"
 	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/repo/workspace"
 	"github.com/bugbot/bugbot/internal/stage/find"
 	"github.com/bugbot/bugbot/internal/stage/find/coverage"
 	"github.com/bugbot/bugbot/internal/stage/fix"
@@ -43,7 +44,12 @@ func (set *setup) planRound(v *scope.View, s *state.State, round int) plan {
 		p.Shard, p.toJudge = &shard, func(*state.Finding) bool { return false }
 	}
 	pending := p.planner.Pending(s)
-	p.Covered = len(v.Targets) - len(pending)
+	p.Covered = len(v.Targets)
+	for _, n := range pending {
+		if _, target := slices.BinarySearchFunc(v.Targets, n.Path, func(t workspace.Target, path string) int { return cmp.Compare(t.Path, path) }); target {
+			p.Covered--
+		}
+	}
 	return set.addSessions(p, s, pending)
 }
 
@@ -106,6 +112,13 @@ func (set *setup) outline(v *scope.View, round int) Plan {
 	}
 	for reason, n := range v.Selection.LeftOut {
 		p.LeftOut[string(reason)] = n
+	}
+	for _, o := range v.Selection.Named {
+		i := slices.IndexFunc(p.Omitted, func(group Omitted) bool { return group.Reason == string(o.Reason) })
+		if i < 0 {
+			i, p.Omitted = len(p.Omitted), append(p.Omitted, Omitted{Reason: string(o.Reason), Remedy: workspace.Remedy(o.Reason)})
+		}
+		p.Omitted[i].Files = append(p.Omitted[i].Files, o.Path)
 	}
 	for _, a := range set.opts.assignAgents() {
 		planned := PlannedAgent{Name: a.Name, Model: a.Model, Login: a.Info().Login}

@@ -8,6 +8,7 @@ import (
 // Clone returns a copy that later changes to s do not reach.
 func (s *State) Clone() *State {
 	c := *s
+	c.Trees = slices.Clone(s.Trees)
 	c.Sessions, c.Merged, c.Scopes, c.Spend = slices.Clone(s.Sessions), slices.Clone(s.Merged), maps.Clone(s.Scopes), maps.Clone(s.Spend)
 	c.Findings, c.Coverage, c.Tests = make(map[string]*Finding, len(s.Findings)), make(map[string][]*Review, len(s.Coverage)), nil
 	for key, f := range s.Findings {

@@ -35,8 +35,9 @@ type State struct {
 	Gates   Gates   `json:"gates"`   // as of the last save; only a fresh check speaks for the code as it is now
 	LastRun Run     `json:"last_run,omitzero"`
 
-	Findings map[string]*Finding  `json:"findings"` // by address; see Finding.Key
-	Coverage map[string][]*Review `json:"coverage"` // by path
+	Findings map[string]*Finding  `json:"findings"`        // by address; see Finding.Key
+	Coverage map[string][]*Review `json:"coverage"`        // by path
+	Trees    []string             `json:"trees,omitempty"` // the latest trees whose every file had its review; a file that they lack is no deletion
 	Tests    []*TestRun           `json:"tests,omitempty"`
 	Prepass  Prepass              `json:"prepass,omitzero"`
 	Scopes   map[string]Choice    `json:"scopes,omitempty"` // by branch
@@ -103,6 +104,11 @@ type Review struct {
 	// Parts holds, for each angle that has seen only some of a split file, the
 	// first and last line of each stretch seen. For a change it counts hunks.
 	Parts map[string][][2]int `json:"parts,omitempty"`
+
+	// Was is the path that was reviewed, if a rename has since made the text another kind of file. The review counts only there.
+	Was string `json:"was,omitzero"`
+	// LongGone says that the file was gone before deletions were reviewed.
+	LongGone bool `json:"long_gone,omitzero"`
 
 	Fruitful bool  `json:"fruitful,omitzero"` // the last angles still found new bugs, so another is due
 	Replay   bool  `json:"replay,omitzero"`

@@ -1,6 +1,7 @@
 package filekind
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,11 +19,56 @@ var (
 )
 
 // IsSecret reports whether a file's name says that it holds credentials: an
-// environment file, a key or certificate store, or a credentials file. Code is
+// environment file, a key or certificate store, a credentials file, or a copy of one. Code is
 // never a secret, and neither is a sample such as .env.example.
 func IsSecret(file string) bool { return parse(file).isSecret() }
 
 func (n name) isSecret() bool {
+	if n.isSecretItself() {
+		return true
+	}
+	if codeExts[n.ext] {
+		return false
+	}
+	// A copy may be of a copy, and a swap file hides behind a dot of its own.
+	for base := n.base; ; {
+		original := copyMark.ReplaceAllString(base, "$ext")
+		if original == base {
+			return false
+		}
+		base = original
+		dir := path.Join(n.dirs...)
+		if parse(path.Join(dir, base)).isSecretItself() || parse(path.Join(dir, strings.TrimPrefix(base, "."))).isSecretItself() {
+			return true
+		}
+	}
+}
+
+var (
+	// copyMark matches what editors, merge tools, file managers and people add to the name of a copy.
+	copyMark = regexp.MustCompile(`^(?:\.?#|copy of )|(?:[~#]|___jb_\w+___|\.(?:sw[a-p]|kate-swp|rej|un|te?mp|~?\d[\d_-]*))$|` +
+		`(?:[ ._-]+(?:bak|bkp|backup|old|orig|save|copy)[ \d_-]*| ?\(\d+\)|[._](?:base|local|remote)[._]\d+)(?P<ext>\.\w+)?$`)
+	leftover = regexp.MustCompile(`~$|^#.*#$|^\.#|^\..+\.sw[a-p]$|\.(?:sw[op]|kate-swp|orig|rej|bak)$|\.\w+\.save(?:\.\d+)?$|___jb_\w+___$|` +
+		`[._](?:BACKUP|BASE|LOCAL|REMOTE)[._]\d+(?:\.\w+)?$`)
+)
+
+// IsLeftover reports whether a file is named as the backup, swap and merge files of editors are.
+func IsLeftover(file string) bool { return leftover.MatchString(path.Base(file)) }
+
+// goCondition matches the parts of a Go file's name that decide whether it is built.
+var goCondition = regexp.MustCompile(`^[_.]|(?:_(?:aix|android|darwin|dragonfly|freebsd|illumos|ios|js|linux|netbsd|openbsd|plan9|solaris|` +
+	`wasip1|windows|386|amd64|arm|arm64|loong64|mips\w*|ppc64\w*|riscv64|s390x|wasm))+\.go$`)
+
+// Role returns what a file's name says of how its text is used. A rename that changes the role makes it another file.
+func Role(file string) string {
+	ext := path.Ext(file)
+	if ext == ".go" {
+		return ext + strings.Join(goCondition.FindAllString(path.Base(file), -1), "")
+	}
+	return ext
+}
+
+func (n name) isSecretItself() bool {
 	parent := ""
 	if len(n.dirs) > 0 {
 		parent = n.dirs[len(n.dirs)-1]
@@ -54,6 +100,14 @@ var (
 
 // IsTest reports whether a file is a test or test data, by the conventions of its language.
 func IsTest(file string) bool { return parse(file).isTest() }
+
+// isSurelyTest reports whether a test's name or place is one that a product has no use for.
+func (n name) isSurelyTest() bool {
+	top := strings.Join(n.dirs, "/") + "/"
+	return n.ext == ".go" || n.ext == ".bats" || n.stem == "conftest" || hasSuffix(n.stem, ".test", ".spec") ||
+		strings.HasPrefix(top, "test/") || strings.HasPrefix(top, "tests/") || strings.Contains(top, "src/test/") ||
+		slices.ContainsFunc(n.dirs, func(dir string) bool { return testDataDirs[dir] }) || !codeExts[n.ext]
+}
 
 func (n name) isTest() bool {
 	if slices.ContainsFunc(n.dirs, func(dir string) bool { return testDataDirs[dir] }) {

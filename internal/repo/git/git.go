@@ -61,6 +61,35 @@ func Find(ctx context.Context, dir string) (Repo, error) {
 	return Repo{Root: filepath.Join(dir, parts[1]), SHA256: parts[0] == "sha256", gitDir: filepath.FromSlash(parts[3])}, nil
 }
 
+// CheckEnvironment refuses a GIT_DIR or GIT_WORK_TREE that names another repository than r, as git and bugbot
+// would then see different files. r may be a plain folder. A hook, to which git passes them unasked, may visit another repository.
+func (r Repo) CheckEnvironment() error {
+	names := func(variable, dir string) bool {
+		ours, err := os.Stat(dir)
+		value := os.Getenv(variable)
+		// A hook starts in the root, and may have left it since.
+		return err == nil && value != "" && slices.ContainsFunc([]string{value, paths.From(r.Root, value)}, func(name string) bool {
+			theirs, err := os.Stat(name)
+			return err == nil && os.SameFile(ours, theirs)
+		})
+	}
+	ourTree := names("GIT_WORK_TREE", r.Root)
+	ourDir := r.gitDir != "" && (names("GIT_DIR", r.gitDir) || names("GIT_DIR", filepath.Join(r.Root, ".git")))
+	variable := ""
+	switch {
+	case os.Getenv("GIT_INDEX_FILE") != "" && os.Getenv("GIT_DIR") != "" && r.gitDir != "" && !ourTree && !ourDir:
+	case os.Getenv("GIT_DIR") != "" && !ourDir:
+		variable = "GIT_DIR"
+	case os.Getenv("GIT_WORK_TREE") != "" && !ourTree:
+		variable = "GIT_WORK_TREE"
+	}
+	if variable == "" {
+		return nil
+	}
+	return fault.Causef("%s is set to %s, but bugbot finds a repository only by the .git of %s", variable, os.Getenv(variable), r.Root).
+		Remedyf("Unset GIT_DIR and GIT_WORK_TREE. If the repository is kept elsewhere, write `gitdir: PATH` in a file .git at the top of the working tree.")
+}
+
 // Committing returns the repository as a commit hook sees it: with the index that GIT_INDEX_FILE
 // names, unless that belongs to another repository.
 func (r Repo) Committing() Repo {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -61,6 +62,25 @@ func (r Repo) Index(ctx context.Context) ([]Entry, error) {
 	return r.entries(ctx, 4, func(f [4]string) Entry {
 		return Entry{Sparse: f[0] == "S", Mode: f[1], ID: f[2], Conflict: f[3] != "0"}
 	}, "ls-files", "-z", "--stage", "-t")
+}
+
+var flagsRecord = regexp.MustCompile(`([^\x00]+)\x00(?: +.*\n){4} +size: \d+\s+flags: ([0-9a-f]+)\n`)
+
+// Staged returns the entries that a commit would hold: those of the index, less the ones that `git add -N` has only announced.
+func (r Repo) Staged(ctx context.Context) ([]Entry, error) {
+	const intentToAdd = 1 << 29
+	entries, err := r.Index(ctx)
+	if err != nil {
+		return nil, err
+	}
+	out, err := r.text(ctx, "ls-files", "-z", "--debug")
+	announced := map[string]bool{}
+	for _, match := range flagsRecord.FindAllStringSubmatch(out+"\n", -1) {
+		if flags, _ := strconv.ParseUint(match[2], 16, 64); flags&intentToAdd != 0 {
+			announced[match[1]] = true
+		}
+	}
+	return slices.DeleteFunc(entries, func(e Entry) bool { return announced[e.Path] }), err
 }
 
 // Tree returns the entries of the commit with the given id.

@@ -27,6 +27,7 @@ const (
 	Symlink       filekind.Reason = "symbolic links"
 	Special       filekind.Reason = "special files"
 	Unreadable    filekind.Reason = "unreadable"
+	Leftover      filekind.Reason = "editor leftovers"
 )
 
 const (
@@ -51,6 +52,7 @@ type File struct {
 	binary bool
 	crlf   bool // the bytes are the normalised text with CRLF for every LF
 	secret bool // whatever Reason says
+	doubt  bool // it may be product code, whatever Reason says
 	inGit  bool // git holds the bytes, or with crlf the text
 }
 
@@ -155,6 +157,7 @@ func (f *File) classify(head []byte) {
 	}
 	f.Reason = filekind.Of(f.Path, head)
 	f.secret, f.binary = f.Reason == filekind.Secret, f.Reason == filekind.Binary
+	f.doubt = filekind.Doubtful(f.Path, head, f.Reason)
 	if f.Reason != "" && !f.binary && (bytes.IndexByte(head, 0) >= 0 || !utf8.Valid(head)) {
 		// A reason that comes from the path hides whether the content is text.
 		f.binary = filekind.Of("file"+path.Ext(f.Path), head) == filekind.Binary

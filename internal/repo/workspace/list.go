@@ -50,6 +50,9 @@ func (r *Repo) list(ctx context.Context) (*listing, error) {
 	l.entries = slices.DeleteFunc(l.entries, func(e git.Entry) bool {
 		if r.isState(e.Path) {
 			l.omitted[e.Path] = StateFile
+		} else if e.ID == "" && filekind.IsLeftover(e.Path) && !r.Own(e.Path) {
+			l.omitted[e.Path] = Leftover
+			return true
 		}
 		return !r.admits(e.Path) || !r.linkFree(path.Dir(e.Path), folders)
 	})

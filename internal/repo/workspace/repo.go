@@ -79,6 +79,9 @@ func Open(ctx context.Context, dir, stateFile string) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := g.CheckEnvironment(); err != nil {
+		return nil, err
+	}
 	cache, err := userdirs.Cache()
 	if err != nil {
 		return nil, err

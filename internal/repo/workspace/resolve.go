@@ -129,7 +129,7 @@ func (r *Repo) findChange(ctx context.Context, q Request) (*change, error) {
 }
 
 func (r *Repo) staged(ctx context.Context) (*change, error) {
-	index, err := r.git.Committing().Index(ctx)
+	index, err := r.git.Committing().Staged(ctx)
 	if err != nil {
 		return nil, err
 	}

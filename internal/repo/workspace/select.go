@@ -21,7 +21,37 @@ type Selection struct {
 	TooLarge []string // worth a review, but over MaxSource; not in Targets or LeftOut
 	Skipped  []string // pipes, sockets and the like, and folders that cannot be read; counted in LeftOut
 
-	exclude glob.List
+	// Named are the files left out that deserve more than a count: in a change all, and otherwise those in doubt.
+	Named []Omission
+
+	view             *View
+	include, exclude glob.List
+}
+
+// An Omission is a file that is left out.
+type Omission struct {
+	Path     string
+	Reason   filekind.Reason
+	Doubtful bool // it may be product code
+}
+
+// Remedy says what brings back the files that are left out for a reason.
+func Remedy(reason filekind.Reason) string {
+	switch reason {
+	case Excluded:
+		return "change `exclude:` in " + configName
+	case Ignored, Leftover:
+		return "track in git to review"
+	case Submodule:
+		return "run bugbot there to review"
+	case NotCheckedOut:
+		return "check out to review"
+	case filekind.Secret:
+		return "rename, or move the key out, to review"
+	case filekind.Binary, filekind.Empty, Symlink, Special, Unreadable, StateFile:
+		return "no setting brings these back"
+	}
+	return "list under `include:` in " + configName + " to review"
 }
 
 // Target is a file to review.
@@ -36,16 +66,14 @@ func (s *Selection) Excluded(path string) bool { return s.exclude.Match(path) }
 
 type selector struct {
 	Selection
-	view    *View
-	include glob.List
-	err     error
+	err error
 }
 
 // Select picks the files to review. Patterns are written as in .gitignore. Include brings back files that are
 // left out for their kind, except secrets and binary files; exclude leaves out more, and wins.
 // A file that is worth a review but cannot be read is an error.
 func (v *View) Select(include, exclude []string) (*Selection, error) {
-	s := &selector{view: v}
+	s := &selector{Selection: Selection{view: v}}
 	s.LeftOut = map[filekind.Reason]int{}
 	var err error
 	if s.include, err = glob.Compile(include); err != nil {
@@ -60,8 +88,8 @@ func (v *View) Select(include, exclude []string) (*Selection, error) {
 		s.change()
 	}
 	for name, reason := range v.Snapshot.omitted {
-		if s.inScope(name) && (v.Base == nil || reason == Unreadable) && v.Snapshot.submoduleOf(name) == "" {
-			s.leaveOut(name, reason)
+		if s.inScope(name) && (v.Base == nil || reason == Unreadable || reason == Leftover && v.Live) && v.Snapshot.submoduleOf(name) == "" {
+			s.leaveOut(name, reason, false)
 		}
 	}
 	if s.err != nil {
@@ -69,14 +97,15 @@ func (v *View) Select(include, exclude []string) (*Selection, error) {
 	}
 	slices.Sort(s.Changed)
 	slices.Sort(s.Skipped)
+	slices.SortFunc(s.Named, func(a, b Omission) int { return cmp.Compare(a.Path, b.Path) })
 	return &s.Selection, nil
 }
 
-func (s *selector) inScope(name string) bool {
+func (s *Selection) inScope(name string) bool {
 	return s.view.Paths == nil || paths.Under(name, s.view.Paths...)
 }
 
-func (s *selector) leaveOut(name string, reason filekind.Reason) {
+func (s *selector) leaveOut(name string, reason filekind.Reason, doubtful bool) {
 	if reason == Special || reason == Unreadable {
 		if s.Excluded(name) || s.Excluded(name+"/") {
 			reason = Excluded
@@ -85,10 +114,35 @@ func (s *selector) leaveOut(name string, reason filekind.Reason) {
 		}
 	}
 	s.LeftOut[reason]++
+	if doubtful = doubtful && !s.Excluded(name); doubtful || s.view.Base != nil {
+		s.Named = append(s.Named, Omission{name, reason, doubtful})
+	}
 }
 
+// Reason returns why the file at a path is left out, in scope or not, or "". A path that holds no file goes by its name.
+func (s *Selection) Reason(name string) filekind.Reason {
+	snapshot := s.view.Snapshot
+	f, ok := snapshot.File(name)
+	if ok {
+		return s.reason(f)
+	}
+	if _, sparse := snapshot.sparse[name]; sparse {
+		return NotCheckedOut
+	}
+	if dir := parentIn(name, snapshot.omitted); snapshot.omitted[dir] == Unreadable || snapshot.omitted[dir] == NotCheckedOut {
+		return snapshot.omitted[dir]
+	}
+	if filekind.IsLeftover(name) {
+		return Leftover
+	}
+	return s.reason(File{Path: name, Reason: filekind.Of(name, []byte("text"))})
+}
+
+// Holds reports whether a path lies in the scope's folders, and no pattern excludes it.
+func (s *Selection) Holds(name string) bool { return s.inScope(name) && !s.Excluded(name) }
+
 // reason returns why f is left out, or "".
-func (s *selector) reason(f File) filekind.Reason {
+func (s *Selection) reason(f File) filekind.Reason {
 	switch {
 	case f.secret || f.binary || slices.Contains([]filekind.Reason{filekind.Secret, filekind.Empty, Symlink, Special, Submodule}, f.Reason):
 		return f.Reason
@@ -105,7 +159,9 @@ func (s *selector) reason(f File) filekind.Reason {
 func (s *selector) add(t Target, reason filekind.Reason) {
 	switch {
 	case reason != "":
-		s.leaveOut(t.Path, reason)
+		// Code that is not the project's own still runs, so a change to it is in doubt.
+		runs := slices.Contains([]filekind.Reason{filekind.Generated, filekind.Vendored, Symlink}, reason)
+		s.leaveOut(t.Path, reason, t.doubt || s.view.Base != nil && (runs || t.BaseVersion != "" && !t.Deleted))
 	case t.mode == 0 && !t.Deleted:
 		s.err = cmp.Or(s.err, fault.Causef("%s cannot be read: permission denied", t.Path).
 			Remedyf("Make it readable, or list it under exclude in %s.", configName))
@@ -131,7 +187,7 @@ func (s *selector) whole() {
 	}
 	for name := range s.view.Snapshot.sparse {
 		if s.inScope(name) {
-			s.leaveOut(name, NotCheckedOut)
+			s.leaveOut(name, NotCheckedOut, false)
 		}
 	}
 }
@@ -174,7 +230,7 @@ func (s *selector) change() {
 	for _, dir := range s.view.movedSubmodules() {
 		if s.inScope(dir) {
 			s.Changed = append(s.Changed, dir)
-			s.leaveOut(dir, Submodule)
+			s.leaveOut(dir, Submodule, true)
 		}
 	}
 }
@@ -185,7 +241,7 @@ func (s *selector) addChange(now, old *File) {
 		return
 	}
 	if now == nil {
-		s.add(Target{File: File{Path: old.Path}, BasePath: old.Path, BaseVersion: old.Version, Deleted: true}, s.reason(*old))
+		s.add(Target{File: File{Path: old.Path, doubt: old.doubt}, BasePath: old.Path, BaseVersion: old.Version, Deleted: true}, s.reason(*old))
 		return
 	}
 	t, reason := Target{File: *now}, s.reason(*now)
@@ -205,14 +261,14 @@ const maxCompared = 2000
 func (v *View) renames(added, deleted []File) map[string]File {
 	origins, taken := map[string]File{}, map[string]bool{}
 	join := func(to string, old File) {
-		if _, done := origins[to]; !done && !taken[old.Path] {
+		if _, done := origins[to]; !done && !taken[old.Path] && filekind.Role(to) == filekind.Role(old.Path) {
 			origins[to], taken[old.Path] = old, true
 		}
 	}
 	// Among files with the same text, one that kept its name is the likelier origin.
 	for _, key := range []func(File) string{
-		func(f File) string { return f.Version + path.Base(f.Path) },
-		func(f File) string { return f.Version },
+		func(f File) string { return f.Version + "/" + path.Base(f.Path) },
+		func(f File) string { return f.Version + filekind.Role(f.Path) },
 	} {
 		queues := map[string][]File{}
 		for _, old := range deleted {

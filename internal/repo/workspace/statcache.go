@@ -28,12 +28,13 @@ type statEntry struct {
 	Lines        int
 	Reason       filekind.Reason
 	Binary, CRLF bool
+	Doubt        bool
 }
 
 func (c statEntry) file(e git.Entry) File {
 	f := File{
 		Path: e.Path, Version: c.Version, Size: c.Size, Lines: c.Lines, Reason: c.Reason,
-		id: c.ID, mode: modeOf(c.Stamp.Mode), binary: c.Binary, crlf: c.CRLF, secret: c.Reason == filekind.Secret,
+		id: c.ID, mode: modeOf(c.Stamp.Mode), binary: c.Binary, crlf: c.CRLF, doubt: c.Doubt, secret: c.Reason == filekind.Secret,
 	}
 	f.adopt(e)
 	return f
@@ -86,7 +87,7 @@ func (c *statCache) replace(files []File, stamps []stamp.Stamp) {
 	known := make(map[string]statEntry, count)
 	for i, f := range files {
 		if stamps[i] != (stamp.Stamp{}) {
-			known[f.Path] = statEntry{stamps[i], f.id, f.Version, f.Size, f.Lines, f.Reason, f.binary, f.crlf}
+			known[f.Path] = statEntry{stamps[i], f.id, f.Version, f.Size, f.Lines, f.Reason, f.binary, f.crlf, f.doubt}
 		}
 	}
 	c.mu.Lock()

@@ -53,7 +53,7 @@ func (b PlannedBatch) covers(f *state.Finding) bool {
 // Pending returns the files that are due some angle.
 func (p *Planner) Pending(s *state.State) []coverage.Pending {
 	if len(p.Angles) == 0 {
-		return slices.DeleteFunc(p.View.Coverage.Assess(s, p.View.Tree, p.View.Targets), func(n coverage.Pending) bool { return n.Done })
+		return slices.DeleteFunc(p.View.Assess(s), func(n coverage.Pending) bool { return n.Done })
 	}
 	return slices.DeleteFunc(p.View.Coverage.Direct(s, p.View.Targets), func(n coverage.Pending) bool {
 		return !slices.ContainsFunc(p.Angles, func(name string) bool { return !slices.Contains(n.Used, name) })

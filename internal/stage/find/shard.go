@@ -43,7 +43,10 @@ func (p *Planner) dueOn(b batch.Batch, fit angles.Fit) []angles.Angle {
 	if p.Shards == 0 {
 		return p.nextAngles(n, fit)
 	}
-	home := p.homes()[n.Path]
+	home, ok := p.homes()[n.Path]
+	if !ok { // the file has been removed
+		home = batch.Batch{Pending: []coverage.Pending{n}}
+	}
 	fit = p.fit(home)
 	// A shard that resumes keeps to the angles that all shards began with.
 	used := n.Used
@@ -60,14 +63,14 @@ func (p *Planner) dueOn(b batch.Batch, fit angles.Fit) []angles.Angle {
 // Join brings the coverage and the findings of other states, such as those of shards, into s.
 func (p *Planner) Join(s *state.State, others []*state.State) {
 	for _, other := range others {
-		p.View.Tracker.Sync(other)
+		p.View.Sync(other)
 	}
 	open := p.unfinished(append([]*state.State{s}, others...))
 	for _, other := range others {
 		coverage.Merge(s, other)
 	}
 	p.View.Merger().Import(s, others)
-	p.View.Tracker.Sync(s)
+	p.View.Sync(s)
 
 	// Whether a file is due extra angles depends on what all of them found, which no shard knew.
 	var complete []coverage.Pending

@@ -62,6 +62,7 @@ type View struct {
 	Merger      func() *merge.Merger
 	Conventions func() prompt.Conventions
 	Change      func() map[string]workspace.Target // the targets by path; nil unless the scope is a change
+	sourceID    func() string
 }
 
 // New returns the view of a resolved scope.
@@ -90,6 +91,7 @@ func New(c Config, resolved *workspace.View) (*View, error) {
 		v.Tracker.Base = cmp.Or(v.BaseCommit, "nothing")
 	}
 	v.Conventions = sync.OnceValue(func() prompt.Conventions { return prompt.ReadConventions(cmp.Or(c.TrustedTree, v.Snapshot)) })
+	v.sourceID = sync.OnceValue(v.hashSource)
 	v.Change = sync.OnceValue(v.targetsByPath)
 	v.Merger = sync.OnceValue(func() *merge.Merger {
 		return &merge.Merger{Tracker: v.Tracker, Checker: evidence.New(t.Paths(), t.Lines)}

@@ -22,7 +22,7 @@ import (
 func Gates(v *scope.View, s *state.State) state.Gates {
 	findings := v.InScope(s)
 	g := state.Gates{Scope: v.Name, ScopeKind: v.Kind(), Files: len(v.Targets) + len(v.Selection.TooLarge), Findings: FindingsGate(findings)}
-	g.Triggers, g.Angles = coverageGates(v, v.Coverage.Assess(s, v.Tree, v.Targets))
+	g.Triggers, g.Angles = coverageGates(v, v.Assess(s))
 	g.Tests = v.Suite.Gate(s, regress.Required(findings, v.Tracker))
 
 	note := func(when bool, text string) {
@@ -37,8 +37,20 @@ func Gates(v *scope.View, s *state.State) state.Gates {
 	note(g.Tests.Status == state.TestsWaived, "tests waived (--test none)")
 	note(len(g.Tests.Flaky) > 0, "flaky: "+text.List(g.Tests.Flaky, 3))
 	note(len(v.Selection.Skipped) > 0, "could not read "+text.List(v.Selection.Skipped, 3))
+	outside := blockersOutside(v, s)
+	note(outside > 0, text.Count(outside, "open blocker")+" outside this scope (see `bugbot state`)")
+	g.Notes = append(g.Notes, v.Doubts(s)...)
 	g.Notes = append(g.Notes, s.Prepass.Notes...)
 	return g
+}
+
+func blockersOutside(v *scope.View, s *state.State) (n int) {
+	for _, f := range s.Findings {
+		if f.Live() && f.Priority.Blocks() && !v.Counts(f) {
+			n++
+		}
+	}
+	return n
 }
 
 // FindingsGate sorts the findings in scope into those that block and those that wait.

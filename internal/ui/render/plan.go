@@ -27,6 +27,9 @@ func (p *Printer) Plan(plan *bugbot.Plan) {
 	if len(leftOut) > 0 {
 		p.field("Left out", strings.Join(leftOut, ", "))
 	}
+	for _, o := range plan.Omitted {
+		p.field("", fmt.Sprintf("%s: %s (%s)", o.Reason, Safe(text.List(o.Files, 8)), o.Remedy))
+	}
 	if len(plan.TooLarge) > 0 {
 		p.field("Too large", fmt.Sprintf("%s: over the %d MiB limit for a source file", text.List(plan.TooLarge, 5), workspace.MaxSource>>20))
 	}

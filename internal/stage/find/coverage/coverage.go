@@ -201,13 +201,12 @@ func (c *Coverage) enough(used []string) bool {
 
 func (c *Coverage) reviews(s *state.State, path string) []*state.Review {
 	reviews := s.Coverage[path]
-	if c.Replay || !slices.ContainsFunc(reviews, replayed) {
+	void := func(r *state.Review) bool { return r.Was != "" || r.Replay && !c.Replay }
+	if !slices.ContainsFunc(reviews, void) {
 		return reviews
 	}
-	return slices.DeleteFunc(slices.Clone(reviews), replayed)
+	return slices.DeleteFunc(slices.Clone(reviews), void)
 }
-
-func replayed(r *state.Review) bool { return r.Replay }
 
 func serves(r *state.Review, p Pending) bool {
 	return r.Version == p.Version && r.Base == p.Base && (r.Recheck > 0) == (p.Recheck > 0)

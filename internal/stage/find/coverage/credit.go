@@ -73,7 +73,7 @@ func (c *Coverage) SetStillFinding(s *state.State, p Pending, stillFinding bool)
 
 func (c *Coverage) review(s *state.State, p Pending) *state.Review {
 	reviews := s.Coverage[p.Path]
-	if i := slices.IndexFunc(reviews, func(r *state.Review) bool { return serves(r, p) && r.Replay == c.Replay }); i >= 0 {
+	if i := slices.IndexFunc(reviews, func(r *state.Review) bool { return serves(r, p) && r.Replay == c.Replay && r.Was == "" }); i >= 0 {
 		return reviews[i]
 	}
 	r := &state.Review{Version: p.Version, Base: p.Base, Recheck: p.Recheck, Replay: c.Replay, Run: s.LastRun.Number}

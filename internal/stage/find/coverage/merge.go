@@ -12,7 +12,7 @@ func Merge(s, other *state.State) {
 	for path, reviews := range other.Coverage {
 		for _, r := range reviews {
 			i := slices.IndexFunc(s.Coverage[path], func(own *state.Review) bool {
-				return serves(own, Pending{Version: r.Version, Base: r.Base, Recheck: r.Recheck}) && own.Replay == r.Replay
+				return serves(own, Pending{Version: r.Version, Base: r.Base, Recheck: r.Recheck}) && own.Replay == r.Replay && own.Was == r.Was
 			})
 			if i < 0 {
 				s.Coverage[path] = append(s.Coverage[path], r)

@@ -26,3 +26,31 @@ func (c *Coverage) RecheckSince(s *state.State, t *tree.Tree, p Pending, since s
 		slices.ContainsFunc(reviews, func(r *state.Review) bool { return r.Version == p.Version && len(r.Angles) >= RecheckAngles })
 	return recheck
 }
+
+// Removal returns the review of a file that is deleted or emptied, and that had these versions, the latest last.
+// It shows the change from the latest that is not lost, or else only that the file is gone. Whatever its
+// size, a recheck is enough: there is no new code to read.
+func (c *Coverage) Removal(s *state.State, t *tree.Tree, path string, versions []string) Pending {
+	reviews := c.reviews(s, path)
+	from := func(base string) Pending {
+		p := Pending{Path: path, Version: t.Version(path), Base: base, BasePath: path}
+		p.Used = anglesOf(reviews, p)
+		if p.Done = c.Complete(p.Used); !p.Done && !c.Strict {
+			p.Recheck = 1
+			p.Used = anglesOf(reviews, p)
+			p.Done = len(p.Used) >= RecheckAngles
+		}
+		return p
+	}
+	for _, version := range slices.Backward(versions) {
+		p := from(version)
+		if p.Done {
+			return p
+		}
+		if hunks, ok := t.Diff(version, path); ok {
+			p.Recheck *= max(1, source.Changed(hunks))
+			return p
+		}
+	}
+	return from("")
+}

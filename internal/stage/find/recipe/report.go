@@ -89,5 +89,5 @@ func (r *Run) notes(s *state.State) (notes []string) {
 	if unread := r.View.Selection.Skipped; len(unread) > 0 {
 		notes = append(notes, "could not read "+text.List(unread, 3))
 	}
-	return append(notes, s.Prepass.Notes...)
+	return slices.Concat(notes, r.View.Doubts(s), s.Prepass.Notes)
 }

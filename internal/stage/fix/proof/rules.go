@@ -13,6 +13,7 @@ import (
 	"github.com/bugbot/bugbot/internal/agent/answer"
 	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/repo/filekind"
+	"github.com/bugbot/bugbot/internal/repo/glob"
 	"github.com/bugbot/bugbot/internal/repo/patch"
 	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/internal/tools/testrun"
@@ -39,7 +40,7 @@ var (
 func (e *Env) checkTest(edits patch.Patch, said answer.Proof) *Refusal {
 	for _, f := range edits {
 		switch {
-		case !filekind.IsTest(f.Path) && (f.Old.Exists || path.Ext(f.Path) == ".go" || !testName.MatchString(f.Path)):
+		case e.isProduct(f, ""), !filekind.IsTest(f.Path) && (f.Old.Exists || path.Ext(f.Path) == ".go" || !testName.MatchString(f.Path)):
 			return blocked("the prover changed %s, which is production code and not a test", f.Path)
 		case f.Old.Exists && !onlyAdds(f):
 			return blocked("the prover rewrote or removed existing test code in %s; it may only add a test", f.Path)
@@ -58,6 +59,16 @@ func (e *Env) checkTest(edits patch.Patch, said answer.Proof) *Refusal {
 		return blocked("the test command names your own tree, not the copy")
 	}
 	return nil
+}
+
+// isProduct reports whether the user has brought a file into review, and it is the buggy one or holds no tests.
+// So a broad pattern under include does not let a fixer weaken the suite.
+func (e *Env) isProduct(f patch.File, buggy string) bool {
+	include, _ := glob.Compile(e.Settings.Include) // the scope has checked the patterns
+	if !f.Old.Exists || !include.Match(f.Path) && !slices.Contains(e.Paths, f.Path) {
+		return false
+	}
+	return f.Path == buggy || filekind.Doubtful(f.Path, f.Old.Data, filekind.Test)
 }
 
 func onlyAdds(f patch.File) bool {
@@ -98,7 +109,7 @@ func (e *Env) checkFix(edits patch.Patch, proof Proof, buggy string) *Refusal {
 		switch {
 		case slices.Contains(proof.Files, f.Path):
 			return blocked("the fixer changed the proof, %s", f.Path)
-		case filekind.IsTest(f.Path):
+		case filekind.IsTest(f.Path) && !e.isProduct(f, buggy):
 			return blocked("the fixer changed a test, %s", f.Path)
 		case testSetting.MatchString(path.Base(f.Path)), f.Path != buggy && runs(commands, f.Path):
 			return blocked("the fixer changed the test command, by way of %s", f.Path)

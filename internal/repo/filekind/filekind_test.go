@@ -14,7 +14,8 @@ func TestOfByName(t *testing.T) {
 			api.spec.yaml lock.go go.mod package.json Makefile .github/workflows/secrets.yml bin/credentials .claude/hooks/check.py
 			agents.go page.mdx`,
 		Secret: `.env .ENV.production web/.env.local .envrc prod.env certs/server.pem tls.KEY store.jks .ssh/id_ed25519 .npmrc
-			.aws/credentials credentials.json config/secrets.yml terraform.tfstate testdata/key.pem`,
+			.aws/credentials credentials.json config/secrets.yml terraform.tfstate testdata/key.pem
+			#.env# .npmrc~ .secrets.yaml.swp secrets.yml.orig~ secrets.old.json tls.key.bak .netrc.~1~ credentials_LOCAL_12.json id_rsa.old`,
 		Vendored: `vendor/a/b.go svc/vendor/github.com/x/y.go web/node_modules/x/index.js third_party/z.c static/vendor/x.js`,
 		Lock:     `go.sum web/package-lock.json Cargo.lock uv.lock`,
 		Test: `a_test.go pkg/testdata/x.go test_a.py a_test.py conftest.py tests/helper.py a.test.tsx a.spec.js __tests__/a.js
@@ -48,6 +49,8 @@ func TestOfByContent(t *testing.T) {
 		{"a.png", "\x89PNG\r\n\x1a\n\x00\x00", Binary},
 		{"video.ts", "G@\x00\x10\x00\x00\xb0", Binary},
 		{"a.js", "const sep = '\x00'\n", ""},
+		{"a.js", "k = `\x00${a}\x00${b}\x00`", ""},
+		{"a.yaml", "separator: '\x00'\n", ""},
 		{"a.ps1", "\xff\xfel\x00s\x00\n\x00", ""},
 		{"a.txt", "\xfe\xff\x00l\x00s", ""},
 		{"a.c", "char *s = \"caf\xe9\";\n", ""},

@@ -45,12 +45,38 @@ func (r *Repo) Snapshot(ctx context.Context) (*Snapshot, error) {
 		return nil, err
 	}
 	r.stats.replace(files, stamps)
+	r.markCopiesOfSecrets(files, l)
 	for i, e := range l.entries {
 		if files[i].Path == "" && e.Sparse {
 			s.sparse[e.Path] = e
 		}
 	}
 	return s.seal(files), nil
+}
+
+// markCopiesOfSecrets makes a secret of each untracked file that has the very bytes of one, ignored or not.
+// The files are those of the listing's entries, in order.
+func (r *Repo) markCopiesOfSecrets(files []File, l *listing) {
+	secrets := map[string]bool{}
+	for _, f := range files {
+		if f.secret {
+			secrets[f.id] = true
+		}
+	}
+	for name := range l.omitted {
+		if filekind.IsSecret(name) {
+			if data, err := readRegular(r.abs(name), MaxSource); err == nil {
+				secrets[r.blobID(data)] = true
+			}
+		}
+	}
+	for i := range files {
+		if f := &files[i]; secrets[f.id] && l.entries[i].ID == "" && !f.secret && f.Reason != filekind.Empty && !f.link() {
+			f.Reason, f.secret, f.doubt = filekind.Secret, true, f.Reason == ""
+			r.store.Drop(f.id[:versionLen])
+			r.store.Drop(f.Version)
+		}
+	}
 }
 
 // Refresh returns what Snapshot would, given that since old was taken only these paths may have changed.
@@ -73,7 +99,7 @@ func (r *Repo) Refresh(ctx context.Context, old *Snapshot, paths []string) (*Sna
 		if err != nil {
 			return nil, err
 		}
-		if f.Path == "" || f.mode != old.Files[i].mode {
+		if f.Path == "" || f.mode != old.Files[i].mode || f.secret != old.Files[i].secret {
 			return r.Snapshot(ctx)
 		}
 		files[i] = f

@@ -114,7 +114,7 @@ func (s *selector) leaveOut(name string, reason filekind.Reason, doubtful bool) 
 		}
 	}
 	s.LeftOut[reason]++
-	if doubtful = doubtful && !s.Excluded(name); doubtful || s.view.Base != nil {
+	if doubtful = doubtful && !s.Excluded(name) && !s.Excluded(name+"/"); doubtful || s.view.Base != nil {
 		s.Named = append(s.Named, Omission{name, reason, doubtful})
 	}
 }

@@ -34,7 +34,7 @@ bench:
 # Kills 500 runs at random moments, and plays 500 random histories against a model of the gates.
 soak:
 	BUGBOT_SOAK=500 go test -v -timeout 120m -run 'TestKilledAtAnyMoment' ./cmd/bugbot
-	BUGBOT_SOAK=500 go test -timeout 120m ./internal/stage/verdict/track
+	BUGBOT_SOAK=2000 go test -v -timeout 120m ./internal/stage/verdict/track
 
 # Fuzzes each parser for FUZZTIME.
 FUZZTIME = 2m

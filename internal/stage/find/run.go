@@ -3,7 +3,6 @@ package find
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/bugbot/bugbot/angles"
 	"github.com/bugbot/bugbot/internal/agent/session"
@@ -31,10 +30,7 @@ func Run(ctx context.Context, c Config, batches []PlannedBatch) error {
 		return err
 	}
 	if c.Capped { // or new batches would use up the cap of every run, and what was found would wait for the last of them
-		leftOver := func(f *state.Finding) bool {
-			return c.View.Counts(f) && !slices.ContainsFunc(batches, func(b PlannedBatch) bool { return b.covers(f) })
-		}
-		if err := c.Judge(ctx, leftOver); err != nil {
+		if err := c.Judge(ctx, c.View.Counts); err != nil {
 			return err
 		}
 	}
@@ -63,7 +59,7 @@ func Run(ctx context.Context, c Config, batches []PlannedBatch) error {
 			stop = session.CapReached(spent + c.Pool.Room())
 			break
 		}
-		finish := c.begin(ctx, next, i)
+		finish := c.begin(ctx, next, i, len(batches) == 1)
 		active++
 		go func() { done <- finish() }()
 	}
@@ -88,7 +84,7 @@ func (c Config) keepVersions(batches []PlannedBatch) error {
 }
 
 // begin queues the find sessions of a batch, and returns the function that sees it to its end.
-func (c Config) begin(ctx context.Context, b PlannedBatch, rank int) (finish func() error) {
+func (c Config) begin(ctx context.Context, b PlannedBatch, rank int, alone bool) (finish func() error) {
 	fit := c.Planner.fit(b.Batch)
 	wait := c.queue(ctx, b, fit, c.Planner.dueOn(b.Batch, fit), rank)
 	c.BatchBegan(b)
@@ -110,7 +106,11 @@ func (c Config) begin(ctx context.Context, b PlannedBatch, rank int) (finish fun
 			}
 			wait = c.queue(ctx, b, fit, more, rank)
 		}
-		return c.Judge(ctx, func(f *state.Finding) bool { return c.View.Counts(f) && b.covers(f) })
+		if alone {
+			return nil
+		}
+		// Older findings wait for the end, where they fill whole groups.
+		return c.Judge(ctx, func(f *state.Finding) bool { return f.Run == c.Pool.Run && c.View.Counts(f) && b.covers(f) })
 	}
 }
 

@@ -38,28 +38,47 @@ func sameWords(a, b state.Sighting) bool {
 }
 
 // Split takes the reports that make these claims out of f, and returns the finding that they now are.
+// A decision goes with the reports that it was made on, which may be on both sides.
 func (m *Merger) Split(s *state.State, f *state.Finding, claims []state.Sighting) *state.Finding {
 	spellOut(f)
 	at := m.Tracker.Where(f, claims[0])
-	g := &state.Finding{Run: f.Run}
+	g := &state.Finding{Run: f.Run, Former: slices.Clone(f.Former)}
 	first := claims[0]
 	first.File, first.Line, first.EndLine = at.File, at.Range.Start, at.Range.End
 	lead(g, &first, f.Trigger)
 	s.Add(g)
-	for i, report := range slices.Backward(f.Sightings) {
-		if !slices.ContainsFunc(claims, func(c state.Sighting) bool { return sameWords(c, report) }) {
-			continue
-		}
-		m.Tracker.Sight(g, report)
-		f.Sightings = slices.Delete(f.Sightings, i, i+1)
-		for j := range f.Decisions {
-			if f.Decisions[j].Sightings > i {
-				f.Decisions[j].Sightings--
-			}
+
+	leaves := func(report state.Sighting) bool {
+		return slices.ContainsFunc(claims, func(c state.Sighting) bool { return sameWords(c, report) })
+	}
+	whole := f.Clone()
+	for _, report := range whole.Sightings {
+		if leaves(report) {
+			m.Tracker.Sight(g, report)
 		}
 	}
+	f.Sightings = slices.DeleteFunc(f.Sightings, leaves)
+	f.Decisions = decisionsOn(f.Decisions, whole.Sightings, func(report state.Sighting) bool { return !leaves(report) })
+	g.Decisions = decisionsOn(whole.Decisions, whole.Sightings, leaves)
 	m.indexed = nil
 	return g
+}
+
+// decisionsOn returns the decisions that were made on any of the chosen reports, with only those counted.
+func decisionsOn(decisions []state.Decision, reports []state.Sighting, chosen func(state.Sighting) bool) (on []state.Decision) {
+	for _, d := range decisions {
+		known := reports[:min(d.Sightings, len(reports))]
+		d.Sightings = 0
+		for _, report := range known {
+			if chosen(report) {
+				d.Sightings++
+			}
+		}
+		if d.Sightings > 0 || len(known) == 0 {
+			on = append(on, d)
+		}
+	}
+	return on
 }
 
 // settled reports whether a decision keeps f from blocking, and would so keep any report that joined it.
@@ -79,13 +98,18 @@ func (m *Merger) admit(s *state.State, report state.Sighting, result match.Resul
 		f := s.Lookup(id)
 		return f != nil && m.settled(f) && !m.Tracker.SameCode(f, at)
 	}
+	repeats := func(f *state.Finding) bool {
+		return slices.ContainsFunc(f.Sightings, func(o state.Sighting) bool { return sameWords(spelled(f, o), report) })
+	}
 	result.Doubts = slices.DeleteFunc(result.Doubts, elsewhere)
 	switch f := s.Lookup(result.Finding); {
+	case f != nil && f.Changed && len(f.Decisions) > 0 && !m.Tracker.SameCode(f, at) && !repeats(f):
+		return match.Result{Doubts: []string{f.ID}} // it would take the place of a claim that a judge or a person has read
 	case f == nil || !m.settled(f):
 		return result
 	case elsewhere(f.ID):
 		return match.Result{}
-	case slices.ContainsFunc(f.Sightings, func(o state.Sighting) bool { return sameWords(spelled(f, o), report) }):
+	case repeats(f):
 		return result
 	default:
 		return match.Result{Doubts: []string{f.ID}}

@@ -145,7 +145,7 @@ func (v *View) Counts(f *state.Finding) bool {
 	}
 	changed := func(file string) bool {
 		_, found := slices.BinarySearch(v.Selection.Changed, file)
-		return found
+		return found || v.Base == nil && v.Selection.Holds(file) // it may have been deleted
 	}
 	return Touches(f, changed) || slices.ContainsFunc(f.Attempts, func(a state.Attempt) bool {
 		return a.Applied && !a.Undone && a.Test != nil && slices.ContainsFunc(a.Test.Files, changed)

@@ -63,7 +63,8 @@ func (k *Tracker) Decide(f *state.Finding, d state.Decision, cited ...Place) {
 	default:
 		own := k.reported(f)
 		if d.Call == state.CallRefuted && !slices.ContainsFunc(cited, func(p Place) bool { return !k.near(f, p) }) {
-			cited = append(cited, k.neighbours(f, d.Reason)...)
+			d.Uncited, cited = true, append(cited, k.neighbours(f, d.Reason)...)
+			k.Tree.Remember()
 		}
 		d.RestsOn = k.Marks(append(own, cited...)...)
 		k.overrule(f, &d)
@@ -97,7 +98,7 @@ func (k *Tracker) Doubt(f *state.Finding) {
 func (k *Tracker) overrule(f *state.Finding, d *state.Decision) {
 	for i := range f.Decisions {
 		old := &f.Decisions[i]
-		if judgement(old) && k.counts(old) && old.Replay == d.Replay && k.Intact(old.RestsOn) && (!old.Exact || k.madeHere(f, old)) {
+		if judgement(old) && k.counts(old) && old.Replay == d.Replay && k.applies(f, old) {
 			d.Final = d.Final || d.Call == state.CallRefuted && old.Call == state.CallRefuted && (old.Final || outvoted(f, old))
 			old.Overruled = true
 		}

@@ -290,7 +290,7 @@ func (h *history) run() {
 	case len(h.completed) == 0:
 	case h.steps == 0 && len(h.sessions) > 0:
 		h.fault("no change cost sessions", "", r)
-	case h.sessions[agent.Find] > 0 && slices.ContainsFunc(h.completed, h.tree.equal):
+	case h.sessions[agent.Find] > 0 && slices.ContainsFunc(h.completed, h.tree.equal) && !h.nameReused():
 		h.fault("going back cost find sessions", "", r)
 	case h.steps == h.moves && len(h.reported) == reports && judges > 2*pairs:
 		h.fault("a move or reformat cost too many judges", "", r)
@@ -337,8 +337,32 @@ func (h *history) fault(kind, detail string, r *bugbot.Result) {
 		for _, f := range r.State.Sorted() {
 			b, _ := bugTitled(f.Title)
 			story = append(story, fmt.Sprintf("  bug%d is %s at %s (absent: %t, waits for: %q)", b, f.Status, f.Key(), f.Absent, f.Waits))
+			for _, d := range f.Decisions {
+				if d.Binding() {
+					story = append(story, fmt.Sprintf("      %s: %s (overruled: %t, exact: %t, lapsed: %t), on %v", d.By, d.Call, d.Overruled, d.Exact, d.Lapsed, d.RestsOn))
+				}
+			}
 		}
 		story = append(story, "  "+strings.TrimSpace(r.Gates.Findings.Detail+". "+r.Gates.Angles.Detail+". "+r.Gates.Unfinished))
 	}
 	h.faults[kind] = strings.Join(story, "\n")
+}
+
+// nameReused reports whether one of two files that now stand side by side may once have been renamed to the other.
+// The reviews went along, so the file that was left without them is swept again.
+func (h *history) nameReused() bool {
+	names := func(t tree) []string { return slices.Collect(maps.Keys(t)) }
+	for i, before := range h.past {
+		for _, after := range h.past[i+1:] {
+			for _, from := range names(before) {
+				for _, to := range names(after) {
+					together := func(t tree) bool { return t[from] != nil && t[to] != nil }
+					if after[from] == nil && before[from][0].name == after[to][0].name && slices.ContainsFunc(h.past, together) {
+						return true
+					}
+				}
+			}
+		}
+	}
+	return false
 }

@@ -79,3 +79,36 @@ func (k *Tracker) neighbours(f *state.Finding, evidence string) (places []Place)
 
 // definition matches a line that looks like the start of a function.
 var definition = regexp.MustCompile(`^\s*(?:[\w<>\[\]*&:,()]+\s+)*(?:func|function|fn|def|fun)\b|^\S.*[{)]\s*$|^\s*(?:public|private|protected|static)\b`)
+
+// check matches a line that may keep bad input, or a second thread, away from other code.
+var check = regexp.MustCompile(`(?i)\b(if|unless|when|case|catch|except|rescue|raise|throw|panic|abort|min|max|synchronized)\b|` +
+	`assert|check|valid|verif|ensure|guard|requir|sanit|escape|clamp|lock|auth`)
+
+// lostACheck reports whether any line of code that looks like a check has been taken out or changed since a tree.
+// One that has only moved, or been laid out anew, has not.
+func (k *Tracker) lostACheck(since string) bool {
+	if lost, known := k.checks.Load(since); known {
+		return lost == true
+	}
+	edits, _ := k.Tree.Since(since)
+	var written strings.Builder
+	removed, lost := map[string]int{}, false
+	for _, e := range edits {
+		old, readable := k.Tree.Old(e.Before)
+		lost = lost || e.Before != "" && !readable
+		hunks, _ := k.Tree.Hunks(e)
+		for _, h := range hunks {
+			written.WriteString(bareCode(k.Tree.Text(e.Path)[h.NewStart-1:][:h.NewLines]))
+			for _, line := range old[h.OldStart-1:][:h.OldLines] {
+				if check.MatchString(comment.ReplaceAllString(line, "")) {
+					removed[bareCode([]string{line})]++
+				}
+			}
+		}
+	}
+	for line, times := range removed {
+		lost = lost || strings.Count(written.String(), line) < times
+	}
+	k.checks.Store(since, lost)
+	return lost
+}

@@ -3,6 +3,7 @@ package track
 import (
 	"slices"
 
+	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -97,7 +98,7 @@ func (k *Tracker) holding(f *state.Finding) (holding *state.Decision, inDoubt bo
 		case k.holds(f, d):
 			holding = d
 		case removal(d) && holding == nil:
-			inDoubt = inDoubt || d.NeedsJudge && k.Intact(d.RestsOn) || !d.NeedsJudge && !k.returned(f, d)
+			inDoubt = inDoubt || len(d.RestsOn) > 0 && k.Intact(d.RestsOn) || !d.NeedsJudge && !k.returned(f, d)
 		}
 	}
 	return holding, inDoubt && holding == nil
@@ -117,10 +118,23 @@ func (k *Tracker) holds(f *state.Finding, d *state.Decision) bool {
 		return k.closingHolds(f, d)
 	case d.Call == state.CallRefuted && !d.Final && outvoted(f, d):
 		return false
-	case d.Exact:
+	}
+	return k.applies(f, d)
+}
+
+// applies reports whether the code that a judgement rests on is in the tree, and the finding still stands in it.
+func (k *Tracker) applies(f *state.Finding, d *state.Decision) bool {
+	if d.Exact || d.Uncited && k.lostACheck(d.Tree) {
 		return k.madeHere(f, d)
 	}
-	return k.Intact(d.RestsOn)
+	holdsFinding := func(m state.Mark) bool {
+		if m.File != f.File {
+			return false
+		}
+		r, found := source.Find(k.Tree.Text(f.File), m.Print, f.Line)
+		return found && Place{f.File, r}.overlaps(Place{f.File, Lines(f)})
+	}
+	return k.Intact(d.RestsOn) && (len(d.RestsOn) == 0 || d.Version == k.Tree.Version(f.File) || slices.ContainsFunc(d.RestsOn, holdsFinding))
 }
 
 // outvoted reports whether two more angles have reported the finding since d.

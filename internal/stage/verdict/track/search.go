@@ -21,7 +21,7 @@ func (m *mover) search(f *state.Finding) {
 		return
 	}
 	lines := m.tree.Text(f.File)
-	if source.Fingerprint(lines, Lines(f)) == f.Print && f.Print != "" || quotedAt(f, lines) ||
+	if f.Status == state.Open && f.Print != "" && source.Fingerprint(lines, Lines(f)) == f.Print || quotedAt(f, lines) ||
 		slices.ContainsFunc(f.Decisions, func(d state.Decision) bool { return m.counts(&d) && m.madeHere(f, &d) }) {
 		return
 	}
@@ -32,7 +32,7 @@ func (m *mover) search(f *state.Finding) {
 			return
 		}
 	}
-	if f.Status != state.Open || len(lines) > 0 && !m.functionGone(f) {
+	if d := f.Ruling(); f.Status != state.Open && d != nil && d.Rewritten || len(lines) > 0 && !m.functionGone(f) {
 		return
 	}
 	wanted, size := tokens(strings.Split(f.Snippet, "\n")), Lines(f).Len()
@@ -59,13 +59,13 @@ func (m *mover) moveTo(f *state.Finding, p Place) {
 }
 
 // homes returns where f's code may have gone: what has been written since it was last seen, and the files that it once left.
-// For a finding that is closed or absent, only code that has had no review is searched, as each tree is searched before its review.
+// Unless f is open or has just lost its file, only code that has had no review is searched, as each tree is searched before its review.
 func (m *mover) homes(f *state.Finding) (places []Place) {
 	edits, _ := m.tree.Since(f.Tree)
 	byPath := map[string]tree.Edit{}
 	for _, e := range edits {
 		_, unseen := slices.BinarySearch(m.unseen(), e.Path)
-		if unseen || f.Live() {
+		if unseen || f.Live() || !f.Absent && m.tree.Version(f.File) == "" {
 			byPath[e.Path] = e
 		}
 	}

@@ -7,6 +7,7 @@ package track
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/internal/repo/tree"
@@ -19,6 +20,8 @@ type Tracker struct {
 	Base     string // the commit that the scope is a change from, if it is one
 	Replay   bool   // decisions from recordings count
 	Unjudged bool   // findings stand on consensus and wait for no judge
+
+	checks sync.Map // by tree; see lostACheck
 }
 
 // Sync brings the place, rating and status of every finding up to date with the tree.

@@ -194,7 +194,7 @@ type Decision struct {
 	Code       string `json:"code,omitzero"`        // identifies the tree's code, apart from its tests and prose
 	Exact      bool   `json:"exact,omitzero"`       // it holds for that code only, as nothing narrower is known
 	Rewritten  bool   `json:"rewritten,omitzero"`   // for a closing: the quoted code was no longer there
-	Uncited    bool   `json:"uncited,omitzero"`     // for a refutation: it cites no guard, so it lapses when any check is taken out
+	Uncited    bool   `json:"uncited,omitzero"`     // it may rest on a guard that it does not cite, so it lapses when any check is taken out
 	NeedsJudge bool   `json:"needs_judge,omitzero"` // for a fix: its test passes, but it closes nothing until a judge agrees
 	Base       string `json:"base,omitzero"`        // for a bug confirmed in a change, the commit that the change is from
 	Print      string `json:"print,omitzero"`       // the finding's own lines, for a dismissal

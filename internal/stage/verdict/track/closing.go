@@ -41,6 +41,11 @@ func (k *Tracker) close(f *state.Finding, d *state.Decision, cited []Place) {
 	if f.Severity < state.S2 || d.Exact {
 		return
 	}
+	// If it was refuted once, what keeps its code harmless may be an old guard, and no edit at all.
+	if k.sameShape(f) && slices.ContainsFunc(f.Decisions, func(old state.Decision) bool { return old.Binding() && old.Call == state.CallRefuted }) {
+		d.Uncited, d.RestsOn = true, append(d.RestsOn, k.Marks(cited...)...)
+		k.Tree.Remember()
+	}
 	again := slices.ContainsFunc(f.Decisions, func(old state.Decision) bool { return k.counts(&old) && removal(&old) })
 	pointed := cited
 	if !again || k.sameShape(f) {
@@ -63,11 +68,16 @@ func (k *Tracker) close(f *state.Finding, d *state.Decision, cited []Place) {
 
 var word = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
 
-// sameShape reports whether f's function still has the quoted code, apart from names, layout and comments.
+// sameShape reports whether f's function still has the quoted code.
 func (k *Tracker) sameShape(f *state.Finding) bool {
-	shape := func(lines []string) string { return word.ReplaceAllString(bareCode(lines), "w") }
 	lines := k.Tree.Text(f.File)
-	return strings.Contains(shape(slice(lines, source.Block(f.File, lines, Lines(f)))), shape(strings.Split(f.Snippet, "\n")))
+	return hasShape(f, slice(lines, source.Block(f.File, lines, Lines(f))))
+}
+
+// hasShape reports whether lines have the code that f quotes, apart from names, layout and comments.
+func hasShape(f *state.Finding, lines []string) bool {
+	shape := func(lines []string) string { return word.ReplaceAllString(bareCode(lines), "w") }
+	return strings.Contains(shape(lines), shape(strings.Split(f.Snippet, "\n")))
 }
 
 // changes reports whether an edit wrote one of a place's lines.
@@ -182,7 +192,7 @@ func (k *Tracker) closingHolds(f *state.Finding, d *state.Decision) bool {
 	case k.returned(f, d):
 		d.Lapsed = true
 		return false
-	case d.Exact, f.Tree == k.Tree.ID, d.Rewritten && k.quoted(f):
+	case d.Exact, f.Tree == k.Tree.ID, d.Rewritten && k.quoted(f), d.Uncited && k.lostACheck(d.Tree):
 		return false
 	case d.Lapsed:
 		if slices.ContainsFunc(d.Removed, func(m state.Mark) bool { return k.Tree.Version(m.File) != m.Version }) {

@@ -99,6 +99,10 @@ func (m *mover) within(f *state.Finding) source.Range {
 	}
 	found, ok := source.Find(now, f.Print, r.Start)
 	if !ok {
+		// r is all that replaced its lines, which may be much more than they were.
+		if in, quoted := source.Locate(slice(now, r), f.Snippet, source.Range{Start: 1, End: 1}); quoted && r.Len() > Lines(f).Len() {
+			return source.Range{Start: r.Start + in.Start - 1, End: r.Start + in.End - 1}
+		}
 		return r
 	}
 	// The same text may stand, correctly, elsewhere in the file. Take the copy that

@@ -80,7 +80,7 @@ type history struct {
 	branch          int
 
 	dismissed map[bugID]string // the wording that was dismissed, or "" once that has changed
-	resolved  map[bugID]bool   // by a person, since a guard elsewhere last became all that stops it
+	resolved  map[bugID]bool   // by a person in this very tree, where a guard elsewhere is all that stops it
 	steps     int              // since the last run
 	moves     int              // those of them that only moved or reformatted code
 
@@ -165,7 +165,7 @@ func (h *history) become(t tree, did string) {
 	h.past = append(h.past, t)
 	for b := range h.reported {
 		h.wasAlive[b] = h.wasAlive[b] || t.alive(b)
-		h.resolved[b] = h.resolved[b] && t.heldElsewhere(b)
+		h.resolved[b] = false
 		if wording, ok := h.dismissed[b]; ok && wording != h.wording(b) {
 			h.dismissed[b] = ""
 		}

@@ -15,7 +15,8 @@ import (
 const similarEnough = 0.6
 
 // search moves a serious finding whose quoted code has left its place to where that code has been written since,
-// whatever its layout and comments. If nothing is left of its place, similar code will do: a judge looks next.
+// whatever its layout and comments. If nothing is left of its place, similar code will do, and for a closed
+// finding the same code under other names. A judge looks next.
 func (m *mover) search(f *state.Finding) {
 	if f.Severity < state.S2 || f.LintOnly() || f.Tree == m.tree.ID || len(bareCode(strings.Split(f.Snippet, "\n"))) < tellingLength {
 		return
@@ -32,7 +33,7 @@ func (m *mover) search(f *state.Finding) {
 			return
 		}
 	}
-	if d := f.Ruling(); f.Status != state.Open && d != nil && d.Rewritten || len(lines) > 0 && !m.functionGone(f) {
+	if len(lines) > 0 && (!m.functionGone(f) || f.Status != state.Open && m.Holding(f) != nil) {
 		return
 	}
 	wanted, size := tokens(strings.Split(f.Snippet, "\n")), Lines(f).Len()
@@ -40,7 +41,8 @@ func (m *mover) search(f *state.Finding) {
 	for _, p := range places {
 		for start := p.Range.Start; start <= p.Range.End; start++ {
 			r := source.Range{Start: start, End: min(start+size-1, p.Range.End)}
-			if likeness := shared(wanted, tokens(slice(m.tree.Text(p.File), r))); likeness > score {
+			likeness := shared(wanted, tokens(slice(m.tree.Text(p.File), r)))
+			if likeness > score && (f.Status == state.Open || hasShape(f, slice(m.tree.Text(p.File), source.Range{Start: start - size, End: r.End + size}))) {
 				best, score = Place{p.File, r}, likeness
 			}
 		}

@@ -110,3 +110,15 @@ func Upwards(dir string) []string {
 	}
 	return dirs
 }
+
+// Through returns the file that an overlay of layers on root, topmost first, shows at an absolute path.
+func Through(root string, layers []string, path string) string {
+	if rel, inside := Inside(root, path); inside {
+		for _, layer := range layers {
+			if file := filepath.Join(layer, filepath.FromSlash(rel)); Exists(file) {
+				return file
+			}
+		}
+	}
+	return path
+}

@@ -94,8 +94,22 @@ func isSecret(entry string) bool {
 	return secretName.MatchString(name)
 }
 
-// Env returns a copy of env without API keys, tokens and passwords. It is never
-// nil, which os/exec would take to mean the whole environment.
-func Env(env []string) []string {
-	return slices.DeleteFunc(append([]string{}, env...), isSecret)
+// Env returns a copy of env without API keys, tokens and passwords, but for the variables
+// named in keep. It is never nil, which os/exec would take to mean the whole environment.
+func Env(env []string, keep ...string) []string {
+	withheld := Withheld(env, keep...)
+	return slices.DeleteFunc(append([]string{}, env...), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(withheld, name)
+	})
+}
+
+// Withheld returns the names of the variables that [Env] removes.
+func Withheld(env []string, keep ...string) (names []string) {
+	for _, entry := range env {
+		if name, _, _ := strings.Cut(entry, "="); isSecret(entry) && !slices.Contains(keep, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }

@@ -19,11 +19,13 @@ type group struct {
 	strays []*os.Process // descendants, noted while they could still be traced
 }
 
+// prepare does what must not be done on a confined thread.
+func prepare() { guard.prepare() }
+
 // start gives the child a session as well as a group. Having no terminal, a program
 // that asks for a password fails at once, where a background group would be suspended.
 func start(cmd *exec.Cmd) (*group, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	guard.prepare()
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}

@@ -63,3 +63,6 @@ func (g *group) kill() {
 }
 
 func status(state *os.ProcessState) int { return state.ExitCode() }
+
+// prepare has nothing to do, as a job object needs no watchdog.
+func prepare() {}

@@ -52,7 +52,12 @@ func Run(ctx context.Context, c Cmd) (exit int, err error) {
 
 	cmd := c.command()
 	out := outputs{fail: stop}
-	g, err := launch(cmd, c, &out)
+	var g *group
+	prepare()
+	ran, err := confinementOf(ctx).Start(cmd, func() (err error) {
+		g, err = launch(cmd, c, &out)
+		return err
+	})
 	if err != nil {
 		return -1, errors.Join(fmt.Errorf("start %s: %w", c.Argv[0], err), out.finish())
 	}
@@ -64,7 +69,7 @@ func Run(ctx context.Context, c Cmd) (exit int, err error) {
 	}
 
 	err = wait(running, cmd, g)
-	err = cmp.Or(err, out.finish())
+	err = cmp.Or(err, out.finish(), ran())
 	switch {
 	case err == nil:
 		return status(cmd.ProcessState), nil

@@ -104,20 +104,20 @@ func (r *cargoReader) record(s Status) {
 	test := Test{Name: r.source + "::" + r.pending, Status: s}
 	if filepath.IsAbs(r.source) {
 		test = r.job.test(r.source, r.pending, s)
-		test.File = r.job.relative(moduleFile(r.source, r.pending))
+		test.File = r.job.relative(r.job.moduleFile(r.source, r.pending))
 	}
 	r.results.add(test)
 	r.pending = ""
 }
 
 // moduleFile follows a test's module path from the top source file for as long as modules have files of their own.
-func moduleFile(source, test string) string {
+func (j *job) moduleFile(source, test string) string {
 	dir := filepath.Dir(source)
 	modules := strings.Split(test, "::")
 	for _, module := range modules[:len(modules)-1] {
 		dir = filepath.Join(dir, module)
 		for _, file := range []string{dir + ".rs", filepath.Join(dir, "mod.rs")} {
-			if _, err := os.Stat(file); err == nil {
+			if _, err := os.Stat(j.onDisk(file)); err == nil {
 				source = file
 			}
 		}

@@ -199,7 +199,7 @@ func (r *goReader) locate(ctx context.Context, path string) (string, map[string]
 	pkg, files := found[0], map[string]string{}
 	for _, name := range pkg.Get("[IgnoredGoFiles,TestGoFiles,XTestGoFiles].@flatten").Array() {
 		file := filepath.Join(pkg.Get("Dir").Str, name.Str)
-		text, _ := os.ReadFile(file)
+		text, _ := os.ReadFile(r.job.onDisk(file))
 		for _, m := range goTestFunction.FindAllSubmatch(text, -1) {
 			files[string(m[1])] = r.job.relative(file)
 		}

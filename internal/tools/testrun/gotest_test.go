@@ -175,7 +175,7 @@ import _ "m/side"
 		"low/low.go low/gone.go":   fmt.Sprint(cs),
 		"lone/lone.go":             fmt.Sprint(cs),
 	} {
-		if got := fmt.Sprint(Narrow(t.Context(), root, cs, strings.Fields(changed))); got != want {
+		if got := fmt.Sprint(Narrow(t.Context(), root, cs, strings.Fields(changed), nil, Options{})); got != want {
 			t.Errorf("%s: got %s, want %s", changed, got, want)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/base/redact"
 	"github.com/bugbot/bugbot/internal/tools/goenv"
 	"github.com/bugbot/bugbot/internal/tools/proc"
@@ -17,12 +18,12 @@ import (
 // Narrow limits each "go test ./..." to the packages whose tests import a changed package, directly
 // or not, and drops it when there are none. Other commands stay as they are. In any doubt all of cs
 // is returned: when something other than existing Go source changed, or when no Go test is affected.
-func Narrow(ctx context.Context, root string, cs []Command, changed []string) []Command {
+func Narrow(ctx context.Context, root string, cs []Command, changed, _ []string, o Options) []Command {
 	root = realPath(root)
 	dirs := map[string]bool{}
 	for _, file := range changed {
 		path := filepath.Join(root, file)
-		if _, err := os.Stat(path); err != nil || !strings.HasSuffix(file, ".go") || goenv.Ignored(file) {
+		if _, err := os.Stat(paths.Through(root, o.Layers, path)); err != nil || !strings.HasSuffix(file, ".go") || goenv.Ignored(file) {
 			return cs
 		}
 		dirs[filepath.Dir(path)] = true

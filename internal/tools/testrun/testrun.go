@@ -70,12 +70,19 @@ type Result struct {
 	Exit   int    // -1 when the command did not start or was stopped
 	Output string // for people: bounded, without secrets, with the root written as "."
 	Reason string // one line saying why, unless Status is Passed
+
+	ExitOnly bool // it is Broken by its exit status alone, as under a coverage floor
 }
 
 // Options adjusts a run.
 type Options struct {
 	Timeout time.Duration // 0 means five minutes
 	Env     []string      // added to the environment, from which keys and tokens are removed
+	PassEnv []string      // the names of variables that are not removed
+	Temp    string        // where the command may write its reports; "" for the system's temporary folder
+	// Layers are set if the command sees root through an overlay. They are the folders that lie over
+	// root, topmost first, and what it writes lands in the first.
+	Layers []string
 	// Strict is for proofs: no result comes from a cache, and an unknown runner must
 	// print a line starting with FAIL or PASS that agrees with its exit code.
 	Strict bool
@@ -88,6 +95,7 @@ type job struct {
 	temp   string
 	argv   []string
 	env    []string
+	layers []string
 	strict bool
 	call   call
 }
@@ -125,6 +133,7 @@ func run(ctx context.Context, root string, c Command, o Options) (Result, error)
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 		return r, fmt.Errorf("%s is not installed", c.Argv[0])
 	} else if err != nil && !late {
+		r.Output = out.text.String()
 		return r, err
 	}
 
@@ -137,6 +146,8 @@ func run(ctx context.Context, root string, c Command, o Options) (Result, error)
 	r.Output = out.text.String()
 	r.Tests = t.sorted()
 	r.Status, r.Reason = t.status(r.Exit, r.Output)
+	ifZero, _ := t.status(0, "")
+	r.ExitOnly = r.Status == Broken && ifZero == Passed
 	return r, nil
 }
 
@@ -146,16 +157,16 @@ func newJob(root string, c Command, o Options) (*job, error) {
 	}
 	root = realPath(root)
 	dir := realPath(filepath.Join(root, c.Dir))
-	j := &job{root: root, dir: dir, argv: slices.Clone(c.Argv), strict: o.Strict}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() || filepath.IsAbs(c.Dir) || j.relative(dir) == "" {
+	j := &job{root: root, dir: dir, argv: slices.Clone(c.Argv), strict: o.Strict, layers: o.Layers}
+	if info, err := os.Stat(j.onDisk(dir)); err != nil || !info.IsDir() || filepath.IsAbs(c.Dir) || j.relative(dir) == "" {
 		return nil, fmt.Errorf("the test command's folder %q is not a folder of the project", c.Dir)
 	}
-	j.env = slices.Concat(redact.Env(proc.Environ()), []string{
+	j.env = slices.Concat(redact.Env(proc.Environ(), o.PassEnv...), []string{
 		"PYTHONDONTWRITEBYTECODE=1", "npm_config_yes=false", "npm_config_update_notifier=false",
 	}, o.Env)
-	j.call = recognise(dir, j.argv)
+	j.call = recognise(filepath.Dir(j.onDisk(filepath.Join(dir, "package.json"))), j.argv)
 	var err error
-	if j.temp, err = os.MkdirTemp("", "bugbot-test-"); err != nil {
+	if j.temp, err = os.MkdirTemp(o.Temp, "bugbot-test-"); err != nil {
 		return nil, fmt.Errorf("make a folder for the test results: %w", err)
 	}
 	return j, nil
@@ -187,6 +198,9 @@ func (j *job) relative(path string) string {
 	rel, _ := paths.Inside(j.root, paths.From(j.dir, path))
 	return rel
 }
+
+// onDisk returns where this process finds the file that the command sees at an absolute path.
+func (j *job) onDisk(path string) string { return paths.Through(j.root, j.layers, path) }
 
 // test names a test by its file.
 func (j *job) test(path, name string, s Status) Test {

@@ -21,7 +21,7 @@ const outputLines = 20
 func (s Suite) Run(ctx context.Context, root string, env []string, required []state.Regression) (state.TestRun, error) {
 	commands := s.Commands
 	if s.Changed != nil {
-		commands = testrun.Narrow(ctx, root, commands, s.Changed)
+		commands = testrun.Narrow(ctx, root, commands, s.Changed, nil, testrun.Options{})
 	}
 	t := &tally{root: root, options: testrun.Options{Timeout: s.Timeout, Env: env}, passed: map[string]bool{}}
 	t.Key, t.Commands = s.Key, s.Lines(root)

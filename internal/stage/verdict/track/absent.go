@@ -78,7 +78,7 @@ func (m *mover) needsJudge(f *state.Finding) bool {
 			return file.Reason == "" && !m.olderThan(f, file.Path)
 		})
 	}
-	return slices.ContainsFunc(edits, func(e tree.Edit) bool { return !m.olderThan(f, e.Path) && len(m.written(e)) > 0 })
+	return slices.ContainsFunc(edits, func(e tree.Edit) bool { return !m.olderThan(f, e.Path) && len(m.written(f, e)) > 0 })
 }
 
 // olderThan reports whether a file is in a version that was known before f was found.

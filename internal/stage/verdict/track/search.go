@@ -2,10 +2,12 @@ package track
 
 import (
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/bugbot/bugbot/internal/repo/filekind"
 	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/internal/repo/tree"
 	"github.com/bugbot/bugbot/state"
@@ -73,7 +75,7 @@ func (m *mover) homes(f *state.Finding) (places []Place) {
 	}
 	files := nearest(f.File, slices.Sorted(maps.Keys(byPath)))
 	for _, file := range files[:min(len(files), searchLimit)] {
-		places = append(places, m.written(byPath[file])...)
+		places = append(places, m.written(f, byPath[file])...)
 	}
 	for _, file := range f.Former {
 		if lines := m.tree.Text(file); len(lines) > 0 {
@@ -83,8 +85,12 @@ func (m *mover) homes(f *state.Finding) (places []Place) {
 	return places
 }
 
-// written returns the stretches of code that an edit has put into its file.
-func (m *mover) written(e tree.Edit) (places []Place) {
+// written returns the stretches of code that an edit has put into its file. A generated
+// file of another kind than f's, such as a report that quotes f, is no place for its code.
+func (m *mover) written(f *state.Finding, e tree.Edit) (places []Place) {
+	if file, _ := m.tree.File(e.Path); file.Reason == filekind.Generated && path.Ext(e.Path) != path.Ext(f.File) {
+		return nil
+	}
 	lines := m.tree.Text(e.Path)
 	hunks, known := m.tree.Hunks(e)
 	if !known {

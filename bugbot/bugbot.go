@@ -17,6 +17,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agent/backend"
 	"github.com/bugbot/bugbot/internal/base/fault"
+	"github.com/bugbot/bugbot/internal/config"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -95,12 +96,16 @@ type Options struct {
 	NoPrepass  bool
 	AllowEmpty bool // an empty scope passes if the tests do
 	DryRun     bool // plan, and change nothing
+	TryTests   bool // in a dry run, also start the tests where proofs would run; see PlannedTool.Trouble
 
 	// NoFix keeps [Run] from changing the code. So do CI, a scope that is not the
 	// working tree, and agents that cannot edit.
 	NoFix     bool
 	MaxFixes  int  // findings to take up
 	PatchOnly bool // for [Fix] and [Hunt]: return the fixes in Result.Patch, and leave the tree alone
+
+	Sandbox Sandbox  // how a model's code is confined; by default SandboxAuto
+	PassEnv []string // the variables that tests may have, though their names look like those of secrets
 
 	Record string // a folder in which to save every session, for the agent "replay:DIR"
 
@@ -115,6 +120,16 @@ type Options struct {
 	// Events, if not nil, is told what happens. Calls come one at a time.
 	Events func(Event)
 }
+
+// A Sandbox says how far the tests and fixes that a model wrote are confined.
+type Sandbox string
+
+// The sandboxes.
+const (
+	SandboxAuto   Sandbox = "auto"   // the best that the machine has, with the network left alone
+	SandboxStrict Sandbox = "strict" // with no network, and not at all if they cannot be confined
+	SandboxOff    Sandbox = "off"    // in a copy of the code, with all the user's rights
+)
 
 // NewAgent returns the agent that a value of --agent names, such as "claude" or "cmd:./review.sh".
 // For "" it returns the first one installed. It returns nil for "none", and for "" if none is installed.
@@ -168,6 +183,10 @@ func (o *Options) check() error {
 	switch {
 	case !slices.Contains([]Verify{"", VerifyReferee, VerifyVote, VerifyNone}, o.Verify):
 		return fault.Causef("%q is no way to verify findings", o.Verify).Remedyf("Use referee, vote or none.")
+	case !slices.Contains([]Sandbox{"", SandboxAuto, SandboxStrict, SandboxOff}, o.Sandbox):
+		return fault.Causef("%q is no kind of sandbox", o.Sandbox).Remedyf("Use auto, strict or off.")
+	case slices.ContainsFunc(o.PassEnv, func(name string) bool { return !config.IsVariableName(name) }):
+		return fault.New("--pass-env takes the name of a variable, with no value", "Export the variable, and pass its name.")
 	case o.Jobs < 0 || o.MaxSessions < 0 || o.MaxFixes < 0 || !(o.MaxCost >= 0) || o.Timeout < 0:
 		return errors.New("jobs, caps and time limits cannot be negative")
 	case o.Exhaustive && len(o.Angles) > 0:

@@ -120,6 +120,15 @@ type Plan struct {
 	Replay bool           `json:"replay,omitempty"`
 	Tests  []string       `json:"tests"`           // the commands; NoTests if waived; empty if none was found
 	Tools  []PlannedTool  `json:"tools,omitempty"` // only in a dry run
+
+	Sandbox PlannedSandbox `json:"sandbox,omitzero"` // in a dry run, and when fixes may be proven
+}
+
+// A PlannedSandbox is the confinement that is in force.
+type PlannedSandbox struct {
+	Kind   string `json:"kind"` // "overlay", "landlock" or "none"
+	Detail string `json:"detail"`
+	Remedy string `json:"remedy,omitempty"` // how to get more
 }
 
 // Omitted names files that are left out for one reason.
@@ -134,6 +143,7 @@ type PlannedTool struct {
 	Name    string `json:"name"`
 	Tests   bool   `json:"tests,omitempty"`
 	Missing string `json:"missing,omitempty"` // how to get it, if it is not installed
+	Trouble string `json:"trouble,omitempty"` // with Options.TryTests, why the tests do not run, and what to do
 }
 
 // A PlannedBatch is some files and the angles that they are due.

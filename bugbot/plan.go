@@ -130,6 +130,9 @@ func (set *setup) outline(v *scope.View, round int) Plan {
 	if set.opts.DryRun {
 		p.Tools = set.tools(v)
 	}
+	if box := v.Sandbox; set.opts.DryRun || p.NoFix == "" && len(p.Agents) > 0 {
+		p.Sandbox = PlannedSandbox{Kind: string(box.Kind()), Detail: box.String(), Remedy: box.Remedy()}
+	}
 	if set.opts.PatchOnly {
 		p.NoFix = "only the patch is asked for"
 	}
@@ -147,7 +150,7 @@ func (set *setup) tools(v *scope.View) (tools []PlannedTool) {
 			tools = append(tools, tool)
 		}
 	}
-	for _, c := range v.ProofSuite.Commands {
+	for i, c := range v.ProofSuite.Commands {
 		tool := PlannedTool{Name: text.Scrubbed(c.String(), set.repo.Root), Tests: true}
 		dir, program := filepath.Join(set.repo.Root, c.Dir), c.Argv[0]
 		places := []string{program, filepath.Join(dir, "node_modules", ".bin", program)}
@@ -156,6 +159,9 @@ func (set *setup) tools(v *scope.View) (tools []PlannedTool) {
 		}
 		if !slices.ContainsFunc(places, func(name string) bool { _, err := exec.LookPath(name); return err == nil }) {
 			tool.Missing = "Install " + program + ", or name another command with `test:` in .bugbot.yaml."
+		}
+		if i < len(set.testTrouble) {
+			tool.Trouble = set.testTrouble[i]
 		}
 		tools = append(tools, tool)
 	}

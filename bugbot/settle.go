@@ -18,7 +18,9 @@ import (
 	"github.com/bugbot/bugbot/internal/config"
 	"github.com/bugbot/bugbot/internal/repo/workspace"
 	"github.com/bugbot/bugbot/internal/stage/scope"
+	"github.com/bugbot/bugbot/internal/stage/verdict"
 	"github.com/bugbot/bugbot/internal/stage/verdict/regress"
+	"github.com/bugbot/bugbot/internal/tools/sandbox"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -33,13 +35,17 @@ type setup struct {
 	branch, commit string
 	trustedCommit  string // with Options.CI, the commit that settings come from
 
+	testTrouble []string // with Options.TryTests, for each test command
+
 	automatic bool // the scope is everything, though nobody asked for that
 	unchanged bool // and that is because nothing differs from the default branch
 }
 
 // settle resolves the scope, given what was last chosen on each branch, reads the settings, and takes the first look.
 func (p *project) settle(ctx context.Context, choices map[string]state.Choice, last state.Run) (*setup, *scope.View, error) {
-	set := &setup{project: p, config: scope.Config{Repo: p.repo}}
+	set := &setup{project: p, config: scope.Config{
+		Repo: p.repo, Sandbox: sandbox.New(sandbox.Mode(p.opts.Sandbox), p.repo.Root), PassEnv: p.opts.PassEnv,
+	}}
 	set.branch, set.commit = p.repo.Head(ctx)
 	set.settleTerms(last)
 	resolved, err := set.resolveScope(ctx, choices[set.choiceKey()])
@@ -58,6 +64,9 @@ func (p *project) settle(ctx context.Context, choices map[string]state.Choice, l
 		return nil, nil, err
 	}
 	v, err := scope.New(set.config, resolved)
+	if err == nil && p.opts.DryRun && p.opts.TryTests {
+		set.testTrouble, err = verdict.TryTests(ctx, v)
+	}
 	return set, v, err
 }
 

@@ -106,13 +106,16 @@ const (
 
 // TestsGate holds when the project's tests and every recorded regression test pass.
 type TestsGate struct {
-	Pass   bool       `json:"pass"`
-	Detail string     `json:"detail"`
-	Status TestStatus `json:"status"`
-	Failed []string   `json:"failed,omitempty"`
-	Flaky  []string   `json:"flaky,omitempty"`
-	Output string     `json:"output,omitzero"` // the end of it, unless the tests passed
-	Extra  Extra      `json:",embed"`
+	Pass       bool       `json:"pass"`
+	Detail     string     `json:"detail"`
+	Status     TestStatus `json:"status"`
+	Failed     []string   `json:"failed,omitempty"`
+	Flaky      []string   `json:"flaky,omitempty"`
+	FailOnBase []string   `json:"fail_on_base,omitempty"` // as in TestRun, like the next two
+	Known      []string   `json:"known_failing,omitempty"`
+	Withheld   []string   `json:"withheld,omitempty"`
+	Output     string     `json:"output,omitzero"` // the end of it, unless the tests passed
+	Extra      Extra      `json:",embed"`
 }
 
 // Reviewed reports whether the first three gates hold, which is when the tests are worth running.

@@ -126,7 +126,12 @@ type TestRun struct {
 	Passed      int        `json:"passed"`
 	Failed      []string   `json:"failed,omitempty"`
 	Flaky       []string   `json:"flaky,omitempty"`
-	Regressions []string   `json:"regressions,omitempty"` // the recorded regression tests that passed, by name
+	Skipped     int        `json:"skipped,omitzero"`
+	Base        string     `json:"base,omitzero"`           // the tree that failures were compared with
+	FailOnBase  []string   `json:"fail_on_base,omitempty"`  // those of Failed that fail there too
+	Known       []string   `json:"known_failing,omitempty"` // failures that the settings excuse; they are not in Failed
+	Withheld    []string   `json:"withheld,omitempty"`      // the variables, as $NAME, and the files whose lack may explain a failure or a skip
+	Regressions []string   `json:"regressions,omitempty"`   // the recorded regression tests that passed, by name
 	Reason      string     `json:"reason,omitzero"`
 	Output      string     `json:"output,omitzero"` // the end of it, unless the tests passed
 	Extra       Extra      `json:",embed"`

@@ -15,13 +15,14 @@ func doctorCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "doctor",
 		Usage: "check git, the agents, the linters, the tests and the settings",
-		Description: `It gives a remedy for each problem, and spends nothing without --probe. It exits 2
-for bad settings, 3 for any other problem, and otherwise 0.
+		Description: `It gives a remedy for each problem, and spends nothing without --probe. It starts
+the tests where a run would, for a minute at most. It exits 2 for bad settings, 3 for
+any other problem, and otherwise 0.
 
 Examples:
   bugbot doctor
   bugbot doctor --agent codex --probe`,
-		Flags: flags([]cli.Flag{switchFlag(forAgent, "probe", "run one tiny session with each agent"), testFlag()}, connectionFlags(), fileFlags()),
+		Flags: flags([]cli.Flag{switchFlag(forAgent, "probe", "run one tiny session with each agent"), testFlag()}, sandboxFlags(), connectionFlags(), fileFlags()),
 		Action: func(c *cli.Context) error {
 			checks := examine(c)
 			if !c.Bool("json") {

@@ -77,7 +77,7 @@ func connectionFlags() []cli.Flag {
 }
 
 func agentFlags() []cli.Flag {
-	return flags(connectionFlags(), []cli.Flag{
+	return flags(connectionFlags(), sandboxFlags(), []cli.Flag{
 		valueFlag(forAgent, "jobs", "run `N` sessions at a time (default: 4)"),
 		valueFlag(forAgent, "max-sessions", "stop after `N` sessions (default: the plan plus 100)"),
 		valueFlag(forAgent, "max-cost", "start no session once `DOLLARS` are spent"),
@@ -88,6 +88,13 @@ func agentFlags() []cli.Flag {
 		switchFlag(forReview, "no-prepass", "do not run the linters"),
 		switchFlag(forReview, "dry-run", "print the plan; spend and change nothing"),
 	})
+}
+
+func sandboxFlags() []cli.Flag {
+	return []cli.Flag{
+		valueFlag(forReview, "sandbox", "confine a model's tests by `MODE`: auto (default), strict or off"),
+		listFlag(forReview, "pass-env", "let tests have the variable `NAME`, though it looks like a secret"),
+	}
 }
 
 func angleFlags() []cli.Flag {

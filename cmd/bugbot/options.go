@@ -41,7 +41,7 @@ func options(c *cli.Context) (bugbot.Options, error) {
 	if c.Bool("json") && c.Bool("plain") {
 		return bugbot.Options{}, fault.New("--json and --plain are two forms of output", "Pass only one of them.")
 	}
-	for _, name := range []string{"base", "range", "branch", "state", "config", "record"} {
+	for _, name := range []string{"base", "range", "branch", "state", "config", "record", "sandbox"} {
 		if c.IsSet(name) && c.String(name) == "" { // as from an unset variable, which must not pick another scope
 			return bugbot.Options{}, fault.Causef("--%s is empty", name).Remedyf("Give it a value, or leave it out.")
 		}
@@ -89,6 +89,8 @@ func withAgents(c *cli.Context, o bugbot.Options, user config.User) (_ bugbot.Op
 	o.Wait, o.NoPrepass, o.DryRun = c.Bool("wait"), c.Bool("no-prepass"), c.Bool("dry-run")
 	o.Angles, o.Exhaustive, o.Rejudge = commaList(c, "angle"), c.Bool("exhaustive"), c.Bool("rejudge")
 	o.MaxFixes, o.PatchOnly, o.Record = user.MaxFixes, c.Bool("patch-only"), c.String("record")
+	o.Sandbox = bugbot.Sandbox(cmp.Or(strings.ToLower(c.String("sandbox")), string(user.Sandbox)))
+	o.PassEnv = slices.Concat(user.PassEnv, commaList(c, "pass-env"))
 	o.Seed = rand.Int64N(1_000_000)
 	err = cmp.Or(
 		shard(c, &o.Shard), number(c, "jobs", &o.Jobs), number(c, "max-fixes", &o.MaxFixes), number(c, "max-sessions", &o.MaxSessions), duration(c, "timeout", &o.Timeout),

@@ -37,7 +37,7 @@ Examples:
 			valueFlag(forReview, "interval", "wait `TIME` between scans (default: 30m)"),
 			switchFlag(forReview, "dry-run", "scan, but only print and save the issues"),
 			scanBudgetFlag(),
-		}, connectionFlags(), only(agentFlags(), "jobs", "max-cost", "timeout", "wait", "seed", "no-prepass"), publishFlags(), outputFlags()),
+		}, connectionFlags(), only(agentFlags(), "jobs", "max-cost", "timeout", "wait", "seed", "no-prepass", "sandbox", "pass-env"), publishFlags(), outputFlags()),
 		Action: runPatrol,
 		Subcommands: []*cli.Command{{
 			Name: "status", ArgsUsage: patrolArgs, Usage: "print how a patrol stands, as JSON",

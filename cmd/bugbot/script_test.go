@@ -43,7 +43,7 @@ func TestScripts(t *testing.T) {
 		t.Fatal(err)
 	}
 	basics := t.TempDir()
-	for _, name := range []string{"go", "git", "sh", "cat", "sleep", "kill", "true", "false", "chmod", "ln", "ls", "grep", "sed", "seq", "head", "env", "rm"} {
+	for _, name := range []string{"go", "git", "sh", "cat", "sleep", "kill", "true", "false", "chmod", "ln", "ls", "grep", "sed", "seq", "head", "env", "rm", "bwrap"} {
 		if path, err := exec.LookPath(name); err == nil {
 			if err := os.Symlink(path, filepath.Join(basics, name)); err != nil {
 				t.Fatal(err)

@@ -21,6 +21,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/paths"
+	"github.com/bugbot/bugbot/internal/tools/sandbox"
 	"github.com/bugbot/bugbot/prepass"
 )
 
@@ -41,6 +42,7 @@ type Repo struct {
 	Linters          map[string]bool   // by a lower-case name that prepass.Check accepts
 	CustomLinters    []prepass.Custom  // that prepass.CheckCustom accepts
 	Test             []string          // command lines that proc.Split accepts, or NoTests alone
+	KnownFailing     []string          // names of tests, in which * stands for anything
 	TestTimeout      time.Duration
 	MinAngles        int // from angles.Required to angles.Available
 	BatchLines       int
@@ -57,7 +59,9 @@ type User struct {
 	Timeout                     time.Duration
 	ACP                         ACP
 	Roles                       map[agent.Role]RoleConfig // "judge" is spread over the roles it stands for
-	VerifyCommand               []string                  // must exit 0 for a finding to be filed
+	Sandbox                     sandbox.Mode
+	PassEnv                     []string // names of variables
+	VerifyCommand               []string // must exit 0 for a finding to be filed
 }
 
 // ParseRepo parses a repository's file, refusing the user's keys. Errors call the file name.

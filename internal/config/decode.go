@@ -263,3 +263,16 @@ func roles(v value) (map[agent.Role]RoleConfig, error) {
 	}
 	return cast, nil
 }
+
+var variable = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+// IsVariableName reports whether a word can be the name of an environment variable.
+func IsVariableName(word string) bool { return variable.MatchString(word) }
+
+func variableName(v value) (string, error) {
+	s, err := line(v)
+	if err == nil && !IsVariableName(s) {
+		return "", v.want("the name of a variable", "Leave its value out, and export it.")
+	}
+	return s, err
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/base/suggest"
 	"github.com/bugbot/bugbot/internal/base/userdirs"
+	"github.com/bugbot/bugbot/internal/tools/sandbox"
 	"github.com/bugbot/bugbot/prepass"
 	"github.com/bugbot/bugbot/triggers"
 )
@@ -29,6 +30,7 @@ var (
 		field("linters", linters, func(s *settings) *map[string]bool { return &s.Linters }),
 		field("custom_linters", customLinters, func(s *settings) *[]prepass.Custom { return &s.CustomLinters }),
 		field("test", testCommands, func(s *settings) *[]string { return &s.Test }),
+		field("known_failing", listOf(line), func(s *settings) *[]string { return &s.KnownFailing }),
 		field("test_timeout", duration, func(s *settings) *time.Duration { return &s.TestTimeout }),
 		field("min_angles", minAngles, func(s *settings) *int { return &s.MinAngles }),
 		field("batch_lines", count, func(s *settings) *int { return &s.BatchLines }),
@@ -46,6 +48,8 @@ var (
 		field("max_fixes", count, func(s *settings) *int { return &s.MaxFixes }),
 		field("max_cost", dollars, func(s *settings) *float64 { return &s.MaxCost }),
 		field("timeout", duration, func(s *settings) *time.Duration { return &s.Timeout }),
+		field("sandbox", oneOf(sandbox.Auto, sandbox.Strict, sandbox.Off), func(s *settings) *sandbox.Mode { return &s.Sandbox }),
+		field("pass_env", listOf(variableName), func(s *settings) *[]string { return &s.PassEnv }),
 		field("verify_command", commandWords, func(s *settings) *[]string { return &s.VerifyCommand }),
 	}
 	linterKeys = []key[prepass.Custom]{
@@ -92,7 +96,7 @@ func notForRepo() (reason, remedy string) {
 	if err != nil {
 		file = "$XDG_CONFIG_HOME/bugbot/config.yaml"
 	}
-	return "a repository may not choose the agent or the caps", "Move it to your own file, " + file + ", or pass it as a flag."
+	return "a repository may not choose the agent or the caps, nor what its tests may reach", "Move it to your own file, " + file + ", or pass it as a flag."
 }
 
 func notForUser() (reason, remedy string) {

@@ -46,7 +46,7 @@ func ResolveFolder(path string) string {
 	return filepath.Join(Resolve(filepath.Dir(path)), filepath.Base(path))
 }
 
-// Under reports whether name is one of dirs or lies in one. All are clean, relative and written with slashes.
+// Under reports whether name is one of dirs or lies in one. All are clean and written with slashes.
 func Under(name string, dirs ...string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool {
 		return dir == "." || strings.HasPrefix(name, dir) && (len(name) == len(dir) || name[len(dir)] == '/')
@@ -121,4 +121,18 @@ func Through(root string, layers []string, path string) string {
 		}
 	}
 	return path
+}
+
+// RemoveAll is [os.RemoveAll] that also removes folders which a tool left read-only.
+func RemoveAll(name string) error {
+	if os.RemoveAll(name) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(name, func(dir string, d fs.DirEntry, err error) error {
+		if err == nil && d.IsDir() {
+			_ = os.Chmod(dir, 0o700) // a failure shows below
+		}
+		return nil
+	})
+	return os.RemoveAll(name)
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/repo/workspace/notify"
 	"github.com/bugbot/bugbot/internal/repo/workspace/stamp"
 )
@@ -21,7 +22,7 @@ type Copy struct {
 	Dir string // absolute, with symbolic links resolved
 
 	repo    *Repo
-	holder  *holder
+	holder  *Holder
 	scratch *scratch // nil in a copy for reading
 
 	mu      sync.Mutex
@@ -44,12 +45,12 @@ type placed struct {
 func (r *Repo) Copy(ctx context.Context, s *Snapshot) (*Copy, error) { return r.newCopy(ctx, s, nil) }
 
 func (r *Repo) newCopy(ctx context.Context, s *Snapshot, sc *scratch) (*Copy, error) {
-	h, err := newHolder(ctx)
+	h, err := NewHolder(ctx)
 	if err != nil {
 		return nil, errors.Join(ctx.Err(), cacheError("make a folder for a copy", err))
 	}
 	// The copy has the same folder name as the original, because tools name things after it.
-	dir := filepath.Join(h.dir, "tree", filepath.Base(r.Root))
+	dir := filepath.Join(h.Dir, "tree", filepath.Base(r.Root))
 	c := &Copy{
 		Dir: dir, repo: r, holder: h, scratch: sc, log: notify.New(dir),
 		files: map[string]*placed{}, folders: map[string]fs.FileMode{}, edits: map[string]Edit{},
@@ -70,7 +71,7 @@ func (c *Copy) Close() error {
 	c.log.Close()
 	h := c.holder
 	c.holder = nil
-	return h.remove()
+	return h.Close()
 }
 
 // Reset makes the copy hold s and nothing else, changing only what differs. What KeepBuilt marked stays.
@@ -115,7 +116,7 @@ func (c *Copy) undo() (reopened bool, err error) {
 			continue
 		}
 		if !e.Deleted && parentIn(name, removed) == "" {
-			if err := removeAll(c.abs(name)); err != nil {
+			if err := paths.RemoveAll(c.abs(name)); err != nil {
 				return false, err
 			}
 		}
@@ -137,3 +138,6 @@ func parentIn[V any](name string, set map[string]V) string {
 	}
 	return ""
 }
+
+// Holder returns the folder that holds the copy, and that is removed with it.
+func (c *Copy) Holder() string { return c.holder.Dir }

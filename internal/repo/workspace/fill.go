@@ -21,16 +21,16 @@ import (
 
 // wants reports whether f belongs in the copy.
 func (c *Copy) wants(s *Snapshot, f File) bool {
-	switch {
-	case f.mode == 0 || filekind.IsAgentSetting(f.Path):
+	switch forAgent := c.scratch == nil || c.scratch.draft; {
+	case f.mode == 0 || forAgent && filekind.IsAgentSetting(f.Path):
 		return false
 	case f.link():
 		target, err := s.read(f, new(bytes.Buffer))
 		return err == nil && staysInside(f.Path, string(target))
-	case c.scratch == nil || c.scratch.draft:
+	case forAgent:
 		return !f.secret && (!f.binary || f.Size <= MaxSource)
 	}
-	return !f.secret || f.inGit && filekind.IsTest(f.Path) // a key that is committed among tests is a fixture
+	return !f.secret || f.inGit // tests may read what is committed
 }
 
 // staysInside reports whether a link cannot lead out of the tree. A ".." after a name
@@ -69,7 +69,7 @@ func (c *Copy) fill(ctx context.Context, s *Snapshot) error {
 		err = c.writeFiles(ctx, s, wanted, links)
 	}
 	if err == nil {
-		err = stamp.AwaitTick(filepath.Join(c.holder.dir, "clock"))
+		err = stamp.AwaitTick(filepath.Join(c.holder.Dir, "clock"))
 	}
 	if err == nil {
 		for dir := range folders {
@@ -91,14 +91,14 @@ func (c *Copy) removeOthers(wanted map[string]File, links map[string]string, fol
 			ok && f.id == p.want && (f.mode == modeOf(p.stamp.Mode) || runtime.GOOS == "windows") {
 			continue
 		}
-		if err := removeAll(c.abs(name)); err != nil {
+		if err := paths.RemoveAll(c.abs(name)); err != nil {
 			return err
 		}
 		delete(c.files, name)
 	}
 	for dir := range c.folders {
 		if !folders[dir] {
-			if err := removeAll(c.abs(dir)); err != nil {
+			if err := paths.RemoveAll(c.abs(dir)); err != nil {
 				return err
 			}
 			delete(c.folders, dir)
@@ -136,7 +136,7 @@ func (c *Copy) writeFiles(ctx context.Context, s *Snapshot, wanted map[string]Fi
 		}
 		names = append(names, name)
 		if _, built := c.edits[name]; built {
-			if err := removeAll(c.abs(name)); err != nil {
+			if err := paths.RemoveAll(c.abs(name)); err != nil {
 				return err
 			}
 			delete(c.edits, name)

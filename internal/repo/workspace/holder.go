@@ -3,26 +3,26 @@ package workspace
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
 
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/base/userdirs"
 )
 
-// A holder is a folder in the cache that lasts as long as the process that made it holds its lock.
-type holder struct {
-	dir  string
+// A Holder is a folder in the cache that lasts as long as the process that made it holds its lock.
+type Holder struct {
+	Dir  string
 	lock *flock.Flock
 }
 
 const holderLock = "lock"
 
-// newHolder makes a holder, and removes those of processes that have died.
-func newHolder(ctx context.Context) (*holder, error) {
+// NewHolder makes a holder, and removes those of processes that have died.
+func NewHolder(ctx context.Context) (*Holder, error) {
 	parent, err := userdirs.Cache("copies")
 	if err != nil {
 		return nil, err
@@ -32,13 +32,13 @@ func newHolder(ctx context.Context) (*holder, error) {
 	}
 	h, stale, err := claim(ctx, parent)
 	for _, old := range stale {
-		_ = old.remove() // the next sweep tries again
+		_ = old.Close() // the next sweep tries again
 	}
 	return h, err
 }
 
 // claim works under a lock on the parent, so that no sweep sees a holder before it is locked.
-func claim(ctx context.Context, parent string) (h *holder, stale []*holder, err error) {
+func claim(ctx context.Context, parent string) (h *Holder, stale []*Holder, err error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	gate := flock.New(parent + ".lock")
@@ -59,38 +59,29 @@ func claim(ctx context.Context, parent string) (h *holder, stale []*holder, err 
 	return h, stale, err
 }
 
-func lockHolder(dir string) (*holder, error) {
+func lockHolder(dir string) (*Holder, error) {
 	lock := flock.New(filepath.Join(dir, holderLock))
 	if ok, err := lock.TryLock(); !ok {
 		return nil, errors.Join(err, errors.New(dir+" is in use"))
 	}
-	return &holder{dir, lock}, nil
+	return &Holder{dir, lock}, nil
 }
 
-// remove gives up the lock only when little is left, since Windows cannot delete an open file.
-func (h *holder) remove() error {
-	entries, _ := os.ReadDir(h.dir)
-	var errs []error
+// Close removes the folder. It gives up the lock only when little is left, since Windows cannot delete an open file.
+func (h *Holder) Close() error {
+	entries, _ := os.ReadDir(h.Dir)
+	errs := []error{paths.RemoveAll(h.outside())}
 	for _, entry := range entries {
 		if entry.Name() != holderLock {
-			errs = append(errs, removeAll(filepath.Join(h.dir, entry.Name())))
+			errs = append(errs, paths.RemoveAll(filepath.Join(h.Dir, entry.Name())))
 		}
 	}
 	errs = append(errs, h.lock.Close())
-	_ = os.RemoveAll(h.dir) // another process may be sweeping it already
+	_ = os.RemoveAll(h.Dir) // another process may be sweeping it already
 	return errors.Join(errs...)
 }
 
-// removeAll is [os.RemoveAll] that also removes folders which a tool left read-only.
-func removeAll(name string) error {
-	if os.RemoveAll(name) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(name, func(dir string, d fs.DirEntry, err error) error {
-		if err == nil && d.IsDir() {
-			_ = os.Chmod(dir, 0o700) // a failure shows below
-		}
-		return nil
-	})
-	return os.RemoveAll(name)
-}
+// Outside makes a second folder that lasts as long, among the temporary files and so not in the home folder.
+func (h *Holder) Outside() (string, error) { return h.outside(), os.Mkdir(h.outside(), 0o700) }
+
+func (h *Holder) outside() string { return filepath.Join(os.TempDir(), "bugbot-"+userdirs.Key(h.Dir)) }

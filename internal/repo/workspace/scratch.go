@@ -23,12 +23,13 @@ type scratch struct {
 	base  glob.List // the ignore rules that are in no .gitignore
 
 	rules  *glob.Ignorer
+	lacks  []string        // the user's ignored files and secrets that are not linked
 	linked []string        // the folders and files that are the user's, not the copy's
 	built  map[string]bool // ignored paths that Reset leaves
 }
 
-// Scratch writes s out so that it builds and its tests run. Beyond what Copy holds it has large files and keys
-// committed among the tests, and links to the user's ignored dependency folders and to the paths in link.
+// Scratch writes s out so that it builds and its tests run. Beyond what Copy holds it has large files, agent
+// settings and committed keys, and links to the user's ignored dependency folders and to the paths in link.
 // What is written through those links lands in the user's tree.
 func (r *Repo) Scratch(ctx context.Context, s *Snapshot, link []string) (*Copy, error) {
 	sc := &scratch{base: plainIgnores, built: map[string]bool{}}
@@ -95,8 +96,22 @@ func (sc *scratch) plan(c *Copy, s *Snapshot) map[string]string {
 			}
 		}
 	}
+	sc.lacks = nil
+	for name, reason := range s.omitted {
+		if reason == Ignored && !paths.Under(name, sc.linked...) {
+			sc.lacks = append(sc.lacks, name)
+		}
+	}
+	for _, f := range s.Files {
+		if f.secret && !f.inGit && !paths.Under(f.Path, sc.linked...) {
+			sc.lacks = append(sc.lacks, f.Path)
+		}
+	}
 	return links
 }
+
+// Lacks returns the user's files and folders that a scratch copy does not have.
+func (c *Copy) Lacks() []string { return c.scratch.lacks }
 
 // linkPackages links the entries of a node_modules folder one by one. That leads a workspace's own
 // packages to the copy, not the original, and keeps the caches of test runners out of the user's tree.

@@ -20,6 +20,7 @@ import (
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/base/userdirs"
 	"github.com/bugbot/bugbot/internal/repo/git"
+	"github.com/bugbot/bugbot/internal/tools/sandbox"
 )
 
 const probeTimeout = 2 * time.Minute
@@ -78,7 +79,7 @@ func Folders() Check {
 // Project checks the settings, the state, the linters and the tests, by planning a run on everything.
 func Project(ctx context.Context, o bugbot.Options) []Check {
 	var plan bugbot.Plan
-	o.DryRun, o.Scope = true, bugbot.Scope{All: true}
+	o.DryRun, o.TryTests, o.Scope = true, true, bugbot.Scope{All: true}
 	o.Events = func(e bugbot.Event) {
 		if e.Kind == bugbot.Planned {
 			plan = *e.Plan
@@ -99,6 +100,9 @@ func Project(ctx context.Context, o bugbot.Options) []Check {
 				c.Status, c.Detail = Problem, tool.Name+" cannot start"
 			}
 		}
+		if tool.Missing == "" && tool.Trouble != "" {
+			c.Status, c.Detail, c.Remedy = Problem, tool.Name+" cannot start", tool.Trouble
+		}
 		checks = append(checks, c)
 	}
 	switch {
@@ -107,7 +111,13 @@ func Project(ctx context.Context, o bugbot.Options) []Check {
 	case plan.Tests[0] == bugbot.NoTests:
 		checks = append(checks, Check{Name: "tests", Status: OK, Detail: "waived"})
 	}
-	return checks
+	box := Check{"sandbox", OK, plan.Sandbox.Detail, plan.Sandbox.Remedy}
+	if plan.Sandbox.Kind == string(sandbox.None) && o.Sandbox == bugbot.SandboxStrict {
+		box.Status = Problem
+	} else if box.Remedy != "" {
+		box.Status = Warning
+	}
+	return append(checks, box)
 }
 
 // Agents checks the agents that specs name or, with none, all that bugbot would look for.

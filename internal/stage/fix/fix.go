@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/bugbot/bugbot/internal/agent/session"
@@ -94,14 +95,18 @@ func (x *Fixer) Fix(ctx context.Context, ids []string) error {
 	if err := x.Observer.Began(stage.Fix); err != nil {
 		return err
 	}
+	if v := x.View(); v.Sandbox.Refuses() {
+		x.giveUp(ids, "its test cannot be confined")
+		return v.Unconfined()
+	}
 	if err := x.openEnv(ctx); err != nil {
 		broken, ok := errors.AsType[*scratch.SetupError](err)
 		if !ok {
 			return err
 		}
-		x.giveUp(ids, "the tests do not run in a copy of the code")
+		x.giveUp(ids, "the tests do not run as they do in your tree")
 		return session.NewStop(state.StopSetupFailed, "no fix can be proven, as "+broken.Reason,
-			"Give the copy what it lacks with `link:` or `setup:` in .bugbot.yaml, or pass --no-fix.")
+			strings.TrimSpace(broken.Remedy+" "+x.View().WaysToRun()+" Or pass --no-fix."))
 	}
 
 	ctx, cancel := context.WithCancel(ctx)
@@ -212,13 +217,25 @@ func (x *Fixer) openEnv(ctx context.Context) error {
 	}
 	x.env = &proof.Env{
 		Repo: v.Repo, Snapshot: v.Snapshot, Pool: x.Pool, Settings: v.Settings, Suite: v.ProofSuite, Paths: v.Paths,
+		Sandbox: v.Sandbox, PassEnv: v.PassEnv,
 	}
-	failing, err := x.env.Open(ctx)
+	var own *scratch.Place
+	err := x.Store.View(func(s *state.State) {
+		if v.Live && !scope.HasModelsCode(s) {
+			own = scratch.Own(v.Places(), v.Snapshot)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	failing, err := x.env.Open(ctx, own)
 	if len(failing) > 0 {
 		x.Observer.Notice("failing before any fix, and so not held against one: " + text.List(failing, 3))
 	}
 	if err != nil {
 		x.Close()
+	} else if withheld := x.env.Withheld(); withheld != "" {
+		x.Observer.Notice("some tests fail or are skipped. " + withheld)
 	}
 	return err
 }

@@ -65,7 +65,7 @@ func (p *publisher) verify(ctx context.Context, c *candidate) error {
 	if len(p.Verify) == 0 {
 		return nil
 	}
-	dir, err := scratch.Open(ctx, p.Pool.Repo, p.Tracker.Tree.Snapshot, p.Settings)
+	dir, err := scratch.Open(ctx, scratch.Config{Repo: p.Pool.Repo, Settings: p.Settings}, p.Tracker.Tree.Snapshot)
 	if err != nil {
 		return fmt.Errorf("make a copy for the verify command: %w", err)
 	}
@@ -77,9 +77,10 @@ func (p *publisher) verify(ctx context.Context, c *candidate) error {
 		return err
 	}
 	var out proc.TailBuffer
+	_, options := dir.Enter(ctx)
 	exit, err := proc.Run(ctx, proc.Cmd{
 		Argv: p.Verify, Dir: dir.Dir, Stdout: &out, Stderr: &out, Timeout: verifyTimeout,
-		Env: slices.Concat(redact.Env(proc.Environ()), dir.Env, []string{"BUG_COMMIT=" + c.Publication.Commit, "BUG_FINDING=" + string(finding)}),
+		Env: slices.Concat(redact.Env(proc.Environ()), options.Env, []string{"BUG_COMMIT=" + c.Publication.Commit, "BUG_FINDING=" + string(finding)}),
 	})
 	if err != nil {
 		return fault.Causef("the verify command did not run to its end: %w", err).Remedyf("Mend it, and run again.")

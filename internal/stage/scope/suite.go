@@ -17,9 +17,9 @@ func (v *View) findSuites() error {
 	if v.TrustedSuite != nil {
 		suite = v.withBaseTests(suite)
 	}
-	suite.Timeout = v.Settings.TestTimeout
+	suite.KnownFailing, suite.PassEnv = v.Settings.KnownFailing, v.PassEnv
 	if v.Base != nil {
-		suite.Changed = v.Selection.Changed
+		suite.Changed, suite.Base = v.Selection.Changed, v.Base
 	}
 	v.Suite, v.ProofSuite = suite, suite
 	if v.TestKey != "" && v.TestKey != suite.Key {

@@ -21,6 +21,7 @@ import (
 	"github.com/bugbot/bugbot/internal/stage/merge/evidence"
 	"github.com/bugbot/bugbot/internal/stage/verdict/regress"
 	"github.com/bugbot/bugbot/internal/stage/verdict/track"
+	"github.com/bugbot/bugbot/internal/tools/sandbox"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -38,6 +39,8 @@ type Config struct {
 	Repo      *workspace.Repo
 	Settings  config.Repo
 	Catalogue *angles.Catalogue
+	Sandbox   *sandbox.Sandbox
+	PassEnv   []string // the variables that tests may have, though they look like secrets
 	Terms
 
 	// In CI, the tree that the change cannot have altered, and the tests that are detected there if none are named.

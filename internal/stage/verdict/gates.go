@@ -35,6 +35,8 @@ func Gates(v *scope.View, s *state.State) state.Gates {
 	note(v.Unjudged, "findings not judged (--verify none)")
 	note(g.Angles.Rechecked > 0, text.Count(g.Angles.Rechecked, "changed line")+" covered by a recheck")
 	note(g.Tests.Status == state.TestsWaived, "tests waived (--test none)")
+	note(len(g.Tests.Known) > 0, text.Count(len(g.Tests.Known), "known failing test"))
+	note(g.Tests.Pass && len(g.Tests.Withheld) > 0, "tests were skipped without "+text.List(g.Tests.Withheld, 3))
 	note(len(g.Tests.Flaky) > 0, "flaky: "+text.List(g.Tests.Flaky, 3))
 	note(len(v.Selection.Skipped) > 0, "could not read "+text.List(v.Selection.Skipped, 3))
 	outside := blockersOutside(v, s)

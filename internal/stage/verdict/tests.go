@@ -31,7 +31,10 @@ func RunTests(ctx context.Context, c TestConfig) error {
 	v := c.View
 	var g state.Gates
 	var required []state.Regression
-	err := c.Store.View(func(s *state.State) { g, required = Gates(v, s), regress.Required(v.InScope(s), v.Tracker) })
+	var modelsCode bool
+	err := c.Store.View(func(s *state.State) {
+		g, required, modelsCode = Gates(v, s), regress.Required(v.InScope(s), v.Tracker), scope.HasModelsCode(s)
+	})
 	due := c.Anyway || g.Reviewed() && (g.Files > 0 || c.AllowEmpty)
 	if err != nil || !due || g.Tests.Pass || len(v.Suite.Commands) == 0 {
 		return err
@@ -40,12 +43,12 @@ func RunTests(ctx context.Context, c TestConfig) error {
 	if err := c.Observer.Began(stage.Tests); err != nil {
 		return err
 	}
-	folder, err := v.OnDisk(ctx)
+	place, err := v.TestPlace(ctx, modelsCode)
 	if err != nil {
 		return err
 	}
-	defer folder.Close()
-	result, err := v.Suite.Run(ctx, folder.Dir, folder.Env, required)
+	defer place.Close()
+	result, err := v.Suite.Run(ctx, place, required)
 	if err != nil {
 		return err
 	}

@@ -75,6 +75,11 @@ func (p *Printer) Plan(plan *bugbot.Plan) {
 	default:
 		p.field("Tests", text.List(plan.Tests, 4))
 	}
+	if box := plan.Sandbox; box.Remedy != "" {
+		p.field("Sandbox", box.Detail+". "+box.Remedy)
+	} else if box.Kind != "" {
+		p.field("Sandbox", box.Detail)
+	}
 }
 
 func sessions(plan *bugbot.Plan) string {

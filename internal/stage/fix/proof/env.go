@@ -2,23 +2,28 @@
 //
 // Sessions write tests and fixes side by side, each in a copy that has no link to
 // the user's tree. What they changed is taken from the copy, checked against the
-// rules, and then run here, one command at a time, in a scratch copy that holds
+// rules, and then run here, one command at a time, in a confined place that holds
 // the snapshot and every fix accepted so far: the code that the patch will be applied to.
 package proof
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/config"
 	"github.com/bugbot/bugbot/internal/repo/patch"
 	"github.com/bugbot/bugbot/internal/repo/workspace"
 	"github.com/bugbot/bugbot/internal/stage/scope/scratch"
 	"github.com/bugbot/bugbot/internal/stage/verdict/regress"
+	"github.com/bugbot/bugbot/internal/tools/sandbox"
 	"github.com/bugbot/bugbot/internal/tools/testrun"
 	"github.com/bugbot/bugbot/state"
 )
@@ -30,12 +35,15 @@ type Env struct {
 	Pool     *session.Pool
 	Settings config.Repo
 	Suite    regress.Suite
+	Sandbox  *sandbox.Sandbox
+	PassEnv  []string
 	Paths    []string // if any, a fix may change only these
 
-	running  sync.Mutex // held while a command runs in the scratch copy
-	copy     *scratch.Copy
-	baseline []testrun.Result   // of each command of the suite, on the snapshot with the accepted fixes
-	proven   []state.Regression // the tests of the accepted fixes
+	running   sync.Mutex // held while a command runs in the place
+	place     *scratch.Place
+	rewritten []scratch.Change   // by the project's own tests
+	baseline  []testrun.Result   // of each command of the suite, on the snapshot with the accepted fixes
+	proven    []state.Regression // the tests of the accepted fixes
 
 	mu       sync.Mutex
 	accepted patch.Patch
@@ -58,30 +66,10 @@ func blocked(format string, args ...any) *Refusal {
 	return &Refusal{Outcome: state.Blocked, Reason: fmt.Sprintf(format, args...)}
 }
 
-// Open makes the scratch copy and runs the project's tests there, so that failures
-// that are already there are not blamed on a fix. It returns their names. If the
-// tests cannot run at all, the error is a [*scratch.SetupError].
-func (e *Env) Open(ctx context.Context) (failing []string, err error) {
-	if e.copy, err = scratch.Open(ctx, e.Repo, e.Snapshot, e.Settings); err != nil {
-		return nil, err
-	}
-	for _, c := range e.Suite.Commands {
-		r, err := e.run(ctx, nil, c, false)
-		if err != nil {
-			return nil, err
-		}
-		if r.Status == testrun.TimedOut || r.Status == testrun.Broken && len(named(r, testrun.Passed)) == 0 {
-			return nil, &scratch.SetupError{Reason: fmt.Sprintf("`%s` does not run in a copy of the code: %s", c, r.Reason)}
-		}
-		e.baseline, failing = append(e.baseline, r), append(failing, named(r, testrun.Failed)...)
-	}
-	return failing, nil
-}
-
 // Close removes the copies.
 func (e *Env) Close() {
-	if e.copy != nil {
-		_ = e.copy.Close() // what is left is removed by a later run
+	if e.place != nil {
+		e.place.Close()
 	}
 	for _, d := range e.drafts {
 		_ = d.Close()
@@ -109,15 +97,36 @@ func (e *Env) Reader(over patch.Patch) func(string) (patch.Content, error) {
 	}
 }
 
-// run runs a command on the snapshot with a patch, and with nothing left of earlier runs.
-func (e *Env) run(ctx context.Context, over patch.Patch, c testrun.Command, strict bool) (testrun.Result, error) {
-	if err := e.copy.Reset(ctx, e.Snapshot); err != nil {
-		return testrun.Result{}, err
+// run runs a regression test on the snapshot with a patch, and with nothing left of earlier runs.
+// The user will run that test with no sandbox, so if it harms the project's files the error is a [*Refusal].
+func (e *Env) run(ctx context.Context, over patch.Patch, t state.Regression) (r testrun.Result, err error) {
+	if unbuilt, err := e.reset(ctx, over); unbuilt != nil || err != nil {
+		return *cmp.Or(unbuilt, &r), err
 	}
-	if err := over.Write(e.copy.Dir); err != nil {
-		return testrun.Result{}, err
+	if r, err = e.place.Run(ctx, command(t), true); err != nil {
+		return r, err
 	}
-	return testrun.Run(ctx, e.copy.Dir, c, testrun.Options{Timeout: e.Settings.TestTimeout, Env: e.copy.Env, Strict: strict})
+	if r.ExitOnly && len(r.Tests) > 0 { // a proof is judged by its own test
+		r.Status = testrun.Passed
+	}
+	changes, err := e.place.Changes()
+	for _, c := range changes {
+		if !slices.Contains(e.rewritten, c) {
+			verb := map[bool]string{true: "deletes", false: "changes"}[c.Deleted]
+			return r, blocked("the test %s %s, and would do so in your tree; it must write to a temporary folder", verb, text.Line(c.Path))
+		}
+	}
+	return r, err
+}
+
+// reset prepares the place for some code. If the set-up commands fail on it, that is the result of any test there.
+func (e *Env) reset(ctx context.Context, over patch.Patch) (unbuilt *testrun.Result, err error) {
+	err = e.place.Reset(ctx, over)
+	if broken, ok := errors.AsType[*scratch.SetupError](err); ok {
+		reason, output, _ := strings.Cut(broken.Reason, "\n")
+		return &testrun.Result{Status: testrun.Broken, Exit: -1, Reason: reason, Output: output}, nil
+	}
+	return nil, err
 }
 
 func named(r testrun.Result, status testrun.Status) (names []string) {

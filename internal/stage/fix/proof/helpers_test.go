@@ -22,6 +22,7 @@ import (
 	"github.com/bugbot/bugbot/internal/agent/transcript"
 	"github.com/bugbot/bugbot/internal/repo/patch"
 	"github.com/bugbot/bugbot/internal/repo/workspace"
+	"github.com/bugbot/bugbot/internal/tools/sandbox"
 	"github.com/bugbot/bugbot/internal/tools/testrun"
 	"github.com/bugbot/bugbot/state"
 )
@@ -91,7 +92,7 @@ func newFixture(t *testing.T, archive string, c try) *fixture {
 	transcripts, err := transcript.Open(root)
 	check(t, err)
 
-	b := &fixture{Env: &Env{Repo: repo, Snapshot: snapshot, Paths: c.scope}, try: c, t: t}
+	b := &fixture{Env: &Env{Repo: repo, Snapshot: snapshot, Paths: c.scope, Sandbox: sandbox.New(sandbox.Off, root)}, try: c, t: t}
 	b.Settings.TestTimeout, b.Settings.Link = c.timeout, c.link
 	if c.suite != "" {
 		b.Suite.Commands = []testrun.Command{{Argv: strings.Fields(c.suite)}}
@@ -128,8 +129,8 @@ func listing(t *testing.T, root string) string {
 // fixOne takes one finding through the Env, and returns the fix if that is accepted.
 func (b *fixture) fixOne() (applied patch.Fix, err error) {
 	ctx, brief := b.t.Context(), prompt.Fix{Claim: agent.Finding{ID: "B1", File: "src/add.sh", Line: 1, Title: "add subtracts"}}
-	if b.copy == nil {
-		if _, err := b.Open(ctx); err != nil {
+	if b.place == nil {
+		if _, err := b.Open(ctx, nil); err != nil {
 			return applied, err
 		}
 	}

@@ -65,7 +65,7 @@ func (e *Env) Verify(ctx context.Context, p Proof, fix patch.Fix, apply func(fix
 	}
 
 	for n := range passesInRow {
-		r, err := e.run(ctx, with, command(p.Regression), true)
+		r, err := e.run(ctx, with, p.Regression)
 		if err != nil {
 			return err
 		}
@@ -124,7 +124,7 @@ func record(step string, t state.Regression, r testrun.Result, result string) st
 // mustFail runs a test until it does anything but pass, a few times at most. It returns the names that failed.
 func (e *Env) mustFail(ctx context.Context, step string, over patch.Patch, t state.Regression) (run state.ProofRun, names []string, err error) {
 	for range failTries {
-		r, err := e.run(ctx, over, command(t), true)
+		r, err := e.run(ctx, over, t)
 		if err != nil {
 			return run, nil, err
 		}
@@ -189,25 +189,25 @@ func trouble(r testrun.Result) string {
 
 // runSuite runs the project's tests with a patch. If one is worse off than before, twice running, it returns that run.
 func (e *Env) runSuite(ctx context.Context, with patch.Patch) (results []testrun.Result, broke *state.ProofRun, err error) {
-	for i, c := range e.Suite.Commands {
-		var r testrun.Result
-		var worse string
-		for range 2 {
-			if r, err = e.run(ctx, with, c, false); err != nil {
-				return nil, nil, err
-			}
-			worse = regressed(e.baseline[i], r)
-			if worse == "" {
-				break
+	for range 2 {
+		unbuilt, err := e.reset(ctx, with)
+		if unbuilt != nil || err != nil {
+			return nil, new(record("after", state.Regression{Argv: []string{"setup"}}, *cmp.Or(unbuilt, &testrun.Result{}), "the set-up commands fail")), err
+		}
+		if results, err = steps(ctx, e.place, e.Suite.Commands); err != nil {
+			return nil, nil, err
+		}
+		broke = nil
+		for i, c := range slices.Backward(e.Suite.Commands) { // the first step to go wrong is the cause
+			if worse := regressed(e.baseline[i], results[i]); worse != "" {
+				broke = new(record("after", state.Regression{Argv: c.Argv, Dir: c.Dir}, results[i], worse))
 			}
 		}
-		if worse != "" {
-			run := record("after", state.Regression{Argv: c.Argv, Dir: c.Dir}, r, worse)
-			return nil, &run, nil
+		if broke == nil {
+			break
 		}
-		results = append(results, r)
 	}
-	return results, nil, nil
+	return results, broke, nil
 }
 
 // runProven runs the tests of the accepted fixes, but for those that the suite has just passed by name. It returns the first that does not pass.
@@ -216,7 +216,7 @@ func (e *Env) runProven(ctx context.Context, with patch.Patch, suite []testrun.R
 		if len(t.Names) > 0 && slices.ContainsFunc(suite, func(r testrun.Result) bool { return len(e.own(r, t, testrun.Passed)) == len(t.Names) }) {
 			continue
 		}
-		r, err := e.run(ctx, with, command(t), true)
+		r, err := e.run(ctx, with, t)
 		if err != nil {
 			return nil, err
 		}
@@ -253,10 +253,17 @@ func regressed(before, now testrun.Result) string {
 	if now.Status == testrun.Failed && now.Runner == "" && failLines(now) > failLines(before) {
 		return "more of them fail than before"
 	}
-	lost := slices.DeleteFunc(named(before, testrun.Passed), func(name string) bool {
-		// A subtest's name may be made at run time, so only its parent is compared.
-		parent := name[:max(0, strings.LastIndexByte(name, '/'))]
-		return is[name] == testrun.Passed || is[name] == "" && was[parent] != ""
+	// A subtest's name may be made at run time, so one may go if its parent has as many as before.
+	parent := func(name string) string { return name[:max(0, strings.LastIndexByte(name, '/'))] }
+	ran, gained := slices.Concat(named(before, testrun.Passed), named(before, testrun.Failed)), map[string]int{}
+	for _, name := range slices.Concat(named(now, testrun.Passed), named(now, testrun.Failed)) {
+		gained[parent(name)]++
+	}
+	for _, name := range ran {
+		gained[parent(name)]--
+	}
+	lost := slices.DeleteFunc(ran, func(name string) bool {
+		return is[name] == testrun.Passed || is[name] == testrun.Failed || is[name] == "" && was[parent(name)] != "" && gained[parent(name)] >= 0
 	})
 	if len(lost) > 0 {
 		return text.List(lost, 3) + " no longer runs"

@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/config"
 	"github.com/bugbot/bugbot/internal/repo/workspace"
+	"github.com/bugbot/bugbot/internal/stage/scope/scratch"
 	"github.com/bugbot/bugbot/internal/stage/verdict/track"
 	"github.com/bugbot/bugbot/internal/tools/proc"
 	"github.com/bugbot/bugbot/internal/tools/testrun"
@@ -23,10 +23,12 @@ const keptResults = 16
 
 // A Suite is the tests of one tree.
 type Suite struct {
-	Commands []testrun.Command
-	Key      string   // identifies Commands; config.NoTests if the tests are waived, "" if none were found
-	Changed  []string // for a change, its paths; only what they affect need be tested
-	Timeout  time.Duration
+	Commands     []testrun.Command
+	Key          string              // identifies Commands; config.NoTests if the tests are waived, "" if none were found
+	Changed      []string            // for a change, its paths; only what they affect need be tested
+	Base         *workspace.Snapshot // and what it is a change from
+	KnownFailing []string            // as in the settings
+	PassEnv      []string
 
 	tree string
 }
@@ -108,7 +110,7 @@ func Names(r state.Regression) []string {
 // stored returns the latest result that is valid for this tree, these commands and these regression tests.
 func (s Suite) stored(st *state.State, required []state.Regression) *state.TestRun {
 	for _, r := range slices.Backward(st.Tests) {
-		if r.Tree != s.tree || r.Key != s.Key {
+		if r.Tree != s.tree || r.Key != s.Key || !s.sameTerms(r) {
 			continue
 		}
 		if r.Status == state.TestsFailed && r.Narrowed != "" && s.Changed == nil {
@@ -142,24 +144,53 @@ func (s Suite) Gate(st *state.State, required []state.Regression) state.TestsGat
 	if r == nil {
 		return state.TestsGate{Status: state.TestsNotRun, Detail: "not run on this code"}
 	}
-	g := state.TestsGate{Pass: r.Status == state.TestsPassed, Status: r.Status, Failed: r.Failed, Flaky: r.Flaky, Output: r.Output}
+	g := state.TestsGate{
+		Pass: r.Status == state.TestsPassed, Status: r.Status, Failed: r.Failed, Flaky: r.Flaky, Output: r.Output,
+		FailOnBase: r.FailOnBase, Known: r.Known, Withheld: r.Withheld,
+	}
 	switch {
 	case r.Status == state.TestsFailed:
-		g.Detail = "failed: " + text.List(r.Failed, 3)
+		g.Detail = failures(r)
 	case !g.Pass:
 		g.Detail = "could not run: " + r.Reason
 	case r.Passed == 0:
 		g.Detail = "passed: " + text.Line(text.List(r.Commands, 2))
 	default:
 		g.Detail = text.Number(r.Passed) + " passed"
-		if r.Narrowed != "" {
-			g.Detail += " in the affected packages"
-		}
+	}
+	if g.Pass && r.Passed > 0 && r.Narrowed != "" {
+		g.Detail += " in the affected packages: " + text.Line(text.List(r.Commands, 3))
 	}
 	if g.Pass && len(required) > 0 {
 		g.Detail += ", with " + text.Count(len(required), "regression test")
 	}
+	if len(r.Withheld) > 0 && r.Skipped > 0 {
+		g.Detail += ", " + text.Number(r.Skipped) + " skipped"
+	}
+	if len(r.Withheld) > 0 {
+		g.Detail += ". " + strings.TrimSuffix(scratch.Remedy(r.Withheld), ".")
+	}
 	return g
+}
+
+// failures names the failed tests, with those that are not the fault of the change apart.
+func failures(r *state.TestRun) string {
+	var parts []string
+	if fresh := slices.DeleteFunc(slices.Clone(r.Failed), func(name string) bool { return slices.Contains(r.FailOnBase, name) }); len(fresh) > 0 {
+		parts = append(parts, "failed: "+text.List(fresh, 3))
+	}
+	if len(r.FailOnBase) > 0 {
+		parts = append(parts, "failed, as on the base: "+text.List(r.FailOnBase, 3)+" (known_failing in "+config.RepoFile+" can excuse that)")
+	}
+	return strings.Join(parts, "; ")
+}
+
+// sameTerms reports whether a result excuses nothing that this suite would not, and had all the variables that it would give.
+func (s Suite) sameTerms(r *state.TestRun) bool {
+	if len(r.Known) > 0 && (s.Base != nil && s.Base.ID != r.Base || len(s.Listed(r.Known)) < len(r.Known)) {
+		return false
+	}
+	return !slices.ContainsFunc(s.PassEnv, func(name string) bool { return slices.Contains(r.Withheld, "$"+name) })
 }
 
 // Store records a result for a tree, in place of any earlier one that it repeats.

@@ -15,19 +15,25 @@ import (
 	"github.com/bugbot/bugbot/internal/tools/proc"
 )
 
-// Narrow limits each "go test ./..." to the packages whose tests import a changed package, directly
-// or not, and drops it when there are none. Other commands stay as they are. In any doubt all of cs
-// is returned: when something other than existing Go source changed, or when no Go test is affected.
-func Narrow(ctx context.Context, root string, cs []Command, changed, _ []string, o Options) []Command {
+// Narrow returns the commands that a change can affect; files are all those of the tree.
+// A change to existing Go source alone is followed through Go's imports, and any other
+// through the packages of a monorepo. In any doubt, and if nothing is left, all of cs is returned.
+func Narrow(ctx context.Context, root string, cs []Command, changed, files []string, o Options) []Command {
 	root = realPath(root)
 	dirs := map[string]bool{}
 	for _, file := range changed {
 		path := filepath.Join(root, file)
 		if _, err := os.Stat(paths.Through(root, o.Layers, path)); err != nil || !strings.HasSuffix(file, ".go") || goenv.Ignored(file) {
-			return cs
+			return narrowPackages(ctx, root, cs, changed, files, o.Layers)
 		}
 		dirs[filepath.Dir(path)] = true
 	}
+	return narrowGo(ctx, root, cs, dirs)
+}
+
+// narrowGo limits each "go test ./..." to the packages whose tests import a changed folder,
+// directly or not, and drops it when there are none. Other commands stay as they are.
+func narrowGo(ctx context.Context, root string, cs []Command, dirs map[string]bool) []Command {
 	var narrowed []Command
 	affected := false
 	for _, c := range cs {

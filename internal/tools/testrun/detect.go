@@ -28,7 +28,7 @@ type tree struct {
 	has   map[string]bool
 }
 
-// Detect returns the test commands of the Go, Python, Node and Rust projects among
+// Detect returns the test commands of the Go, Python, Node, Rust, Maven and Gradle projects among
 // files, which are all those of the tree. It starts no process.
 func Detect(root string, files []string) []Command {
 	t := tree{root: root, has: map[string]bool{}}
@@ -42,7 +42,7 @@ func Detect(root string, files []string) []Command {
 	}
 	slices.Sort(t.files)
 	// A module without tests, such as one that pins tools, has nothing to say while another project has some.
-	cs := slices.Concat(t.goCommands(files, "_test.go"), t.pythonCommands(), t.nodeCommands(), t.cargoCommands())
+	cs := slices.Concat(t.goCommands(files, "_test.go"), t.pythonCommands(), t.nodeCommands(), t.cargoCommands(), t.javaCommands())
 	if len(cs) == 0 {
 		return t.goCommands(files, ".go")
 	}

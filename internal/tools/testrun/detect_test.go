@@ -31,6 +31,14 @@ func TestDetect(t *testing.T) {
 			[]string{".venv/bin/python", ".venv/test_x.py " + plain, "test_a.py " + plain, "api/setup.py", "api/test_b.py " + plain},
 			".venv/bin/python -m pytest --ignore=api; ../.venv/bin/python -m pytest (in api)",
 		},
+		"maven": {
+			[]string{"mvnw", "pom.xml <module>a</module><!-- <module>b</module> -->", "a/pom.xml", "a/src/test/java/A.java", "b/pom.xml", "b/src/test/java/B.java", "c/pom.xml"},
+			"./mvnw test; mvn test (in b)",
+		},
+		"gradle": {
+			[]string{"x/gradlew", "x/settings.gradle.kts", "x/a/build.gradle", "x/a/src/test/kotlin/A.kt", "y/build.gradle", "y/src/test/java/B.java"},
+			"./gradlew test (in x); gradle test (in y)",
+		},
 		"rust": {
 			[]string{"Cargo.toml [workspace]\r\nexclude = [\r\n\"apart\"]", "a/Cargo.toml", "apart/Cargo.toml", "examples/x/Cargo.toml [workspace]"},
 			"cargo test --workspace; cargo test (in apart)",

@@ -92,6 +92,9 @@ func play(t *testing.T, root, runner string, scenarios []scenario, litter ...str
 			t.Errorf("%s: the root shows, or the reason %q does not suit %s\n%s", s.line, r.Reason, r.Status, r.Output)
 		}
 		for _, test := range r.Tests {
+			if test.Status == Failed && !strings.Contains(proc.Tail(r.Output, 1), test.Name) {
+				t.Errorf("%s: the output does not end by naming %s\n%s", s.line, test.Name, r.Output)
+			}
 			if !slices.Contains(before, test.File) && !strings.Contains(test.Name, " - ") {
 				t.Errorf("%s: %s is said to be in %q", s.line, test.Name, test.File)
 			}

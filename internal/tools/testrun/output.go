@@ -74,6 +74,25 @@ func (e *excerpt) String() string {
 	return fmt.Sprintf("%s\n[%d bytes left out]\n%s", head, e.total-len(head)-len(tail), tail)
 }
 
+// failureList returns a last line that names the failing tests, since a runner's
+// own mention of them may be cut out, or turned off by the project's choice of reporter.
+func failureList(tests []Test) string {
+	const maxNames = 50
+	var names []string
+	for _, test := range tests {
+		if test.Status != Passed && test.Status != Skipped {
+			names = append(names, firstLine(redact.Text(test.Name)))
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	if len(names) > maxNames {
+		names = append(names[:maxNames], fmt.Sprintf("and %d more", len(names)-maxNames))
+	}
+	return "Failing tests: " + strings.Join(names, ", ") + "\n"
+}
+
 // scrub makes text fit to be saved and shown to a model.
 func scrub(text, root string) string {
 	given, _ := filepath.Abs(root)

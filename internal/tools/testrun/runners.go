@@ -37,6 +37,9 @@ var runners = []runner{
 	{name: "vitest", match: matchVitest, scripted: true, prepare: prepareVitest},
 	{name: "node --test", match: matchNode, scripted: true, prepare: prepareNode},
 	{name: "cargo test", match: matchCargo, prepare: prepareCargo},
+	{name: "maven", match: matchMaven, prepare: prepareMaven},
+	{name: "gradle", match: matchGradle, prepare: prepareGradle},
+	{name: "ctest", match: matchCTest, prepare: prepareCTest},
 }
 
 // A call is a runner as one command invokes it.
@@ -50,7 +53,8 @@ type call struct {
 // launchers are the ways to start a command that leave its arguments alone.
 var launchers = [][]string{
 	{"env"}, {"cross-env"}, {"npx", "--no-install"}, {"npx", "--no"}, {"npx"}, {"bunx"}, {"npm", "exec", "--"},
-	{"pnpm", "exec"}, {"pnpm"}, {"yarn", "exec"}, {"yarn"}, {"uv", "run"}, {"poetry", "run"}, {"pipenv", "run"}, {"pdm", "run"},
+	{"pnpm", "exec"}, {"pnpm"}, {"yarn", "exec"}, {"yarn", "run"}, {"yarn"}, {"corepack"},
+	{"uv", "run"}, {"poetry", "run"}, {"pipenv", "run"}, {"pdm", "run"},
 }
 
 var assignment = regexp.MustCompile(`^[A-Za-z_]\w*=`)
@@ -89,8 +93,29 @@ func direct(argv []string) call {
 			break
 		}
 		start += len(launchers[i])
+		if launchers[i][len(launchers[i])-1] == "run" {
+			start += launcherFlags(argv[start:])
+		}
 	}
 	return call{runner: unknown}
+}
+
+// valueFlags are the flags of "uv run" and its like that take the next word as their value.
+var valueFlags = strings.Fields(`--with -w --with-editable --with-requirements --extra --no-extra --group --no-group --only-group
+	--package --python -p --python-platform --project --directory --env-file --config-file --cache-dir --color --link-mode
+	--index --default-index --index-url -i --extra-index-url --find-links -f --index-strategy --keyring-provider
+	--resolution --prerelease --fork-strategy --exclude-newer --exclude-newer-package --config-setting -C --upgrade-package -P
+	--reinstall-package --refresh-package --no-build-package --no-binary-package --no-build-isolation-package --venv`)
+
+// launcherFlags counts the words that are a launcher's own flags.
+func launcherFlags(words []string) (n int) {
+	for n < len(words) && strings.HasPrefix(words[n], "-") {
+		if slices.Contains(valueFlags, words[n]) {
+			n++
+		}
+		n++
+	}
+	return n
 }
 
 func programName(word string) string {
@@ -128,43 +153,4 @@ func (j *job) appendFlags(flags ...string) {
 		end = j.call.at + i
 	}
 	j.argv = slices.Insert(j.argv, end, flags...)
-}
-
-var unknown = runner{prepare: func(_ context.Context, j *job) (reader, error) { return &plainReader{strict: j.strict}, nil }}
-
-// plainReader reads a runner that names no tests.
-type plainReader struct {
-	strict, sawFail, sawPass bool
-	lacks                    string // the line that says what could not be found
-}
-
-// missing matches how shells, Python and Node say that a program or a package is not installed.
-var missing = regexp.MustCompile(`^\S+: (?:line )?\d+: [^\s/]+: (?:command )?not found$|^ModuleNotFoundError: |^Error.*: Cannot find (?:module|package) '[^./]`)
-
-func (r *plainReader) line(text string) string {
-	r.sawFail = r.sawFail || strings.HasPrefix(text, "FAIL")
-	r.sawPass = r.sawPass || strings.HasPrefix(text, "PASS")
-	if r.strict && r.lacks == "" && missing.MatchString(text) {
-		r.lacks = text
-	}
-	return text + "\n"
-}
-
-func (r *plainReader) finish(_ context.Context, t *tally, exit int) string {
-	const cannotExecute, notFound = 126, 127 // from a shell that the command started
-	switch {
-	case (exit == cannotExecute || exit == notFound) && !r.sawFail:
-		t.breakage("a program that the test command needs is not installed or cannot start")
-	case exit != 0 && r.lacks != "":
-		t.breakage(r.lacks)
-	case exit != 0 && r.strict && !r.sawFail:
-		t.breakage("the command failed without printing a line that starts with FAIL")
-	case exit != 0:
-		t.unnamed = Failed
-	case r.strict && r.sawFail:
-		t.breakage("the command printed FAIL but exited with status 0")
-	case !r.strict || r.sawPass:
-		t.unnamed = Passed
-	}
-	return ""
 }

@@ -15,6 +15,7 @@ type tally struct {
 	late    string // why the run counts as timed out
 	empty   bool   // the runner said that it found nothing, which explains its exit code
 	unnamed Status // the word of a runner that names no tests
+	runner  string // the kind of report that an unknown command turned out to write
 }
 
 var severity = []Status{Skipped, Passed, Failed, Broken, TimedOut}
@@ -30,6 +31,10 @@ func (t *tally) add(test Test) {
 }
 
 func (t *tally) breakage(reason string) { t.broken = cmp.Or(t.broken, reason) }
+
+func (t *tally) hasFailure() bool {
+	return slices.ContainsFunc(t.sorted(), func(test Test) bool { return test.Status == Failed })
+}
 
 // unfinished returns the status of a test that started and never ended.
 func (t *tally) unfinished() Status {

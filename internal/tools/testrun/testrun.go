@@ -65,7 +65,7 @@ type Test struct {
 // Result is what a run showed.
 type Result struct {
 	Status Status
-	Runner string // "" when unknown
+	Runner string // "" when unknown; "junit" for an unknown command whose reports were read
 	Tests  []Test // sorted by name; present whatever the Status
 	Exit   int    // -1 when the command did not start or was stopped
 	Output string // for people: bounded, without secrets, with the root written as "."
@@ -83,8 +83,8 @@ type Options struct {
 	// Layers are set if the command sees root through an overlay. They are the folders that lie over
 	// root, topmost first, and what it writes lands in the first.
 	Layers []string
-	// Strict is for proofs: no result comes from a cache, and an unknown runner must
-	// print a line starting with FAIL or PASS that agrees with its exit code.
+	// Strict is for proofs: no result comes from a cache, and an unknown runner that writes
+	// no JUnit report must print a line starting with FAIL or PASS that agrees with its exit code.
 	Strict bool
 }
 
@@ -145,7 +145,9 @@ func run(ctx context.Context, root string, c Command, o Options) (Result, error)
 	out.text.add(reader.finish(ctx, t, r.Exit))
 	r.Output = out.text.String()
 	r.Tests = t.sorted()
+	r.Runner = cmp.Or(r.Runner, t.runner)
 	r.Status, r.Reason = t.status(r.Exit, r.Output)
+	r.Output += failureList(r.Tests)
 	ifZero, _ := t.status(0, "")
 	r.ExitOnly = r.Status == Broken && ifZero == Passed
 	return r, nil

@@ -106,7 +106,7 @@ func chomp(line string) string {
 }
 
 // KeepEndings returns an edited text with the line ends and the byte-order mark of
-// the original: unchanged lines end as they did, and new ones as most do.
+// the original: lines that stay or are rewritten end as they did, and new ones as most do.
 func KeepEndings(original, edited []byte) []byte {
 	if binary(original) || binary(edited) || len(original) == 0 {
 		return edited
@@ -131,6 +131,8 @@ func KeepEndings(original, edited []byte) []byte {
 		}
 		switch changed := len(hunks) > 0 && i+1 >= hunks[0].NewStart; {
 		case !strings.HasSuffix(line, "\n"):
+		case changed && i+1-hunks[0].NewStart < hunks[0].OldLines && strings.HasSuffix(old[i+shift], "\n"):
+			line = chomp(line) + old[i+shift][len(chomp(old[i+shift])):]
 		case changed || !strings.HasSuffix(old[i+shift], "\n"):
 			line = chomp(line) + usual
 		default:

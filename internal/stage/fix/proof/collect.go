@@ -52,7 +52,9 @@ func (e *Env) collect(role agent.Role, draft *workspace.Copy, over patch.Patch) 
 			return nil, blocked("%s changed %s, which cannot go into a patch: %v", doers[role], name, err)
 		}
 		if f.Old.Exists && f.New.Exists {
-			f.New.Data = patch.KeepEndings(f.Old.Data, f.New.Data)
+			if f.New.Data, err = patch.KeepBytes(f.Old.Data, f.New.Data); err != nil {
+				return nil, blocked("%s damaged %s: %v", doers[role], name, err)
+			}
 		}
 		if old, _ := e.Snapshot.File(name); f.Old.Exists {
 			f.Executable = old.Mode()&0o100 != 0

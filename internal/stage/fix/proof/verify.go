@@ -54,7 +54,7 @@ func (e *Env) Verify(ctx context.Context, p Proof, fix patch.Fix, apply func(fix
 	if fix.Test, err = fix.Test.Rebase(e.Reader(accepted)); err != nil {
 		return err
 	}
-	if fix.Code, err = fix.Code.Rebase(e.Reader(accepted)); err != nil {
+	if fix.Code, err = fix.Code.Rebase(e.Reader(accepted.Then(fix.Test))); err != nil {
 		return err
 	}
 	without := accepted.Then(fix.Test)

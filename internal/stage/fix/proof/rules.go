@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/bugbot/bugbot/internal/agent/answer"
 	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/repo/filekind"
@@ -26,28 +24,19 @@ var (
 	importLine = regexp.MustCompile(`^\s*(import\b|from\s+\S+\s+import\b|use\s|(const|let|var)\s.*\brequire\(|$)`)
 	// testSetting matches the names of files that decide which tests run, and how.
 	testSetting = regexp.MustCompile(`(?i)^(\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|conftest\.py|(site|user)customize\.py|go\.work|` +
+		`(maven|jvm)\.config|junit-platform\.properties|testng\.xml|CTest\w+\.cmake(\.in)?|` +
 		`\.mocharc\..*|\.rspec|phpunit\.xml.*|(jest|vitest)\.(config|setup|workspace)\..*)$`)
 	// skipLine matches a line that turns tests off, and exitLine one that ends a test as if it had passed.
 	skipLine = regexp.MustCompile(`^\s*(//go:build|#!?\[ignore|@(Disabled|Ignore)\b|@.*\b(skip\w*|xfail|expectedFailure)\b|pytestmark\b|` +
 		`\w+\.(Skip(f|Now)?|skip(Test)?|only|xfail)\()`)
 	exitLine = regexp.MustCompile(`^\s*(return\b|exit( 0)?\s*$|\w+\.[eE]xit\(0?\))`)
-	// rustTests matches an item that is built only for tests, as rustfmt lays it out.
-	rustTests = regexp.MustCompile(`(?ms)^#\[(cfg\(test\)|test)\].*?^(\}|\w[^\n]*[;}])$|^[ \t]+#\[(cfg\(test\)|test)\].*?^\}`)
-	section   = regexp.MustCompile(`^\s*\[+([^\]]+)\]+\s*$`)
 )
 
 // checkTest applies the rules for a prover's work.
 func (e *Env) checkTest(edits patch.Patch, said answer.Proof) *Refusal {
 	for _, f := range edits {
-		switch {
-		case e.isProduct(f, ""), !filekind.IsTest(f.Path) && (f.Old.Exists || path.Ext(f.Path) == ".go" || !testName.MatchString(f.Path)):
-			return blocked("the prover changed %s, which is production code and not a test", f.Path)
-		case f.Old.Exists && !onlyAdds(f):
-			return blocked("the prover rewrote or removed existing test code in %s; it may only add a test", f.Path)
-		case f.Old.Exists && disables(f):
-			return blocked("the prover added a line to %s that can skip or cut short an existing test", f.Path)
-		case testSetting.MatchString(path.Base(f.Path)):
-			return blocked("the prover changed %s, which decides how other tests run", f.Path)
+		if refusal := e.checkTestFile(f, edits); refusal != nil {
+			return refusal
 		}
 	}
 	switch {
@@ -57,6 +46,29 @@ func (e *Env) checkTest(edits patch.Patch, said answer.Proof) *Refusal {
 		return blocked("the test command's folder %q is outside the copy", said.Dir)
 	case slices.ContainsFunc(said.Argv, func(word string) bool { return strings.Contains(word+"/", e.Repo.Root+"/") }):
 		return blocked("the test command names your own tree, not the copy")
+	}
+	return nil
+}
+
+// checkTestFile applies the rules to one of the files that a prover changed.
+func (e *Env) checkTestFile(f patch.File, edits patch.Patch) *Refusal {
+	isTest := filekind.IsTest(f.Path) && !e.isProduct(f, "")
+	isNewTest := !f.Old.Exists && path.Ext(f.Path) != ".go" && testName.MatchString(f.Path) || isTestModule(f, edits)
+	switch {
+	case testSetting.MatchString(path.Base(f.Path)):
+		return blocked("the prover changed %s, which decides how other tests run", f.Path)
+	case e.linterRuns(f):
+		return blocked("the prover changed %s, which a linter runs or takes code from", f.Path)
+	case buildKindOf(f.Path) != notBuild && (f.Old.Exists || !isTest):
+		return checkRegistration(f, edits)
+	case path.Ext(f.Path) == ".rs" && f.Old.Exists && !isTest:
+		return checkInlineTest(f)
+	case !isTest && !isNewTest:
+		return blocked("the prover changed %s, which is production code and not a test", f.Path)
+	case f.Old.Exists && !onlyAdds(f):
+		return blocked("the prover rewrote or removed existing test code in %s; it may only add a test", f.Path)
+	case f.Old.Exists && disables(f):
+		return blocked("the prover added a line to %s that can skip or cut short an existing test", f.Path)
 	}
 	return nil
 }
@@ -107,7 +119,7 @@ func (e *Env) checkFix(edits patch.Patch, proof Proof, buggy string) *Refusal {
 	commands := append(slices.Clone(e.Suite.Commands), testrun.Command{Argv: proof.Argv[:min(2, len(proof.Argv))], Dir: proof.Dir})
 	for _, f := range edits {
 		switch {
-		case slices.Contains(proof.Files, f.Path):
+		case slices.Contains(proof.Files, f.Path) && !sparesProof(f, proof, buggy):
 			return blocked("the fixer changed the proof, %s", f.Path)
 		case filekind.IsTest(f.Path) && !e.isProduct(f, buggy):
 			return blocked("the fixer changed a test, %s", f.Path)
@@ -115,11 +127,25 @@ func (e *Env) checkFix(edits patch.Patch, proof Proof, buggy string) *Refusal {
 			return blocked("the fixer changed the test command, by way of %s", f.Path)
 		case testParts(f.Path, f.Old) != testParts(f.Path, f.New):
 			return blocked("the fixer changed the tests or their settings in %s", f.Path)
+		case f.Path != buggy && e.linterRuns(f):
+			return blocked("the fixer changed %s, which a linter runs or takes code from", f.Path)
 		case len(e.Paths) > 0 && !paths.Under(f.Path, e.Paths...):
 			return blocked("the fixer changed %s, which is outside the scope", f.Path)
 		}
 	}
 	return nil
+}
+
+// sparesProof reports whether a file of the proof holds production code too, and an edit leaves the proof's part alone.
+func sparesProof(f patch.File, proof Proof, buggy string) bool {
+	proven, _ := proof.Patch.Lookup(f.Path)
+	if testParts(f.Path, f.Old) != testParts(f.Path, f.New) {
+		return false
+	}
+	if buildKindOf(f.Path) != notBuild {
+		return keepsRegistration(proven, f)
+	}
+	return path.Ext(f.Path) == ".rs" && (f.Path == buggy || proven.Old.Exists)
 }
 
 // runs reports whether a file is a script or a makefile that one of the commands runs.
@@ -130,29 +156,4 @@ func runs(commands []testrun.Command, file string) bool {
 			return path.Join(c.Dir, word) == file
 		})
 	})
-}
-
-// testParts returns what a file holds of tests or of their settings, for the kinds of file that mix those with production code.
-func testParts(name string, c patch.Content) string {
-	text := string(source.Normalize(c.Data))
-	switch base := path.Base(name); {
-	case base == "package.json":
-		return gjson.Get(text, `[scripts,jest,vitest,mocha,ava]|@ugly`).Raw
-	case path.Ext(base) == ".rs":
-		return strings.Join(rustTests.FindAllString(text, -1), "\n")
-	case base == "pyproject.toml", base == "setup.cfg", base == "Cargo.toml":
-		var parts []string
-		inTests := false
-		for line := range strings.Lines(text) {
-			if m := section.FindStringSubmatch(line); m != nil {
-				inTests = strings.Contains(m[1], "test")
-			}
-			line = strings.TrimSpace(line)
-			if line != "" && (inTests || strings.Contains(line, "test = ") || strings.Contains(line, "tests = ")) {
-				parts = append(parts, line)
-			}
-		}
-		return strings.Join(parts, "\n")
-	}
-	return ""
 }

@@ -83,7 +83,7 @@ func Adopt(v *scope.View, s *state.State) {
 			continue
 		}
 		code, fixed := standing(v, fix.Code)
-		if _, tested := standing(v, fix.Test); !fixed || !tested {
+		if _, tested := standing(v, fix.Whole()); !fixed || !tested {
 			continue
 		}
 		before := map[string][]string{}

@@ -167,7 +167,7 @@ func TestScratchLinksDependencies(t *testing.T) {
 	c, err := r.Scratch(t.Context(), s, []string{"gen/", "pkgs"})
 	ok(t, err)
 	in, before := tree{t, c.Dir}, w.contents()
-	const all = ".gitignore .venv gen node_modules/@x/own node_modules/dep pkgs/own/i.js pkgs/own/node_modules/d testdata/id.key"
+	const all = ".env .gitignore .venv gen node_modules/@x/own node_modules/dep pkgs/own/i.js pkgs/own/node_modules/d testdata/id.key"
 	equal(t, in.files(), all)
 	own, err := filepath.EvalSymlinks(in.path("node_modules/@x/own"))
 	ok(t, err)

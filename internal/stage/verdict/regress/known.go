@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/stage/scope/scratch"
 	"github.com/bugbot/bugbot/state"
 )
@@ -20,11 +21,12 @@ func (s Suite) Listed(failed []string) []string {
 	for i, entry := range s.KnownFailing {
 		entries[i] = strings.ReplaceAll(regexp.QuoteMeta(entry), `\*`, ".*")
 	}
-	listed := regexp.MustCompile(`(^|[.:])(` + strings.Join(entries, "|") + `)($|/)`)
+	listed := regexp.MustCompile(`(^|[.:])(` + strings.Join(entries, "|") + `)$`)
+	named := slices.DeleteFunc(slices.Clone(failed), func(name string) bool { return !listed.MatchString(name) })
 	var covered func(name string) bool
 	covered = func(name string) bool {
 		below := slices.DeleteFunc(slices.Clone(failed), func(other string) bool { return !strings.HasPrefix(other, name+"/") })
-		return listed.MatchString(name) || len(below) > 0 && !slices.ContainsFunc(below, func(other string) bool { return !covered(other) })
+		return paths.Under(name, named...) || len(below) > 0 && !slices.ContainsFunc(below, func(other string) bool { return !covered(other) })
 	}
 	return slices.DeleteFunc(slices.Clone(failed), func(name string) bool { return !covered(name) })
 }

@@ -124,7 +124,8 @@ func (t *tally) run(ctx context.Context, c testrun.Command, strict bool) (testru
 	for _, test := range result.Tests {
 		if test.Status == testrun.Passed {
 			t.passed[test.Name] = true
-		} else if test.Status == testrun.Skipped {
+		}
+		if test.Status == testrun.Skipped {
 			t.Skipped++
 		}
 	}

@@ -108,7 +108,8 @@ func playHistory(ctx context.Context, root string, seed int) *history {
 		// Each step has dice of its own, so that a seed tells much the same story under other rules.
 		h.Rand = rand.New(rand.NewPCG(uint64(seed), uint64(i)))
 		runs, repeats := h.IntN(2) == 0, h.IntN(6) == 0
-		for !h.step() {
+		for made := false; !made; {
+			made = h.step()
 		}
 		h.steps++
 		// A check saves nothing, so it can only be at fault while there is a bug to miss.

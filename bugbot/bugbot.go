@@ -93,6 +93,7 @@ type Options struct {
 	Rejudge    bool     // judge the open S2 and S3 findings again
 	Strict     bool     // edits go through all the angles, never a recheck
 	Test       []string // command lines, in place of those configured or detected
+	FailFast   bool     // for [Run]: end once the sweeps have a confirmed blocker, and fix nothing
 	NoPrepass  bool
 	AllowEmpty bool // an empty scope passes if the tests do
 	DryRun     bool // plan, and change nothing

@@ -31,6 +31,8 @@ type plan struct {
 	batches []find.PlannedBatch
 	toJudge func(*state.Finding) bool // the findings that may be matched and judged
 	rejudge bool
+	judge   *judge.Judge // if not nil, it is shared with another part of the same plan
+	agreed  int          // find sessions of an earlier plan that were allowed, and not run
 }
 
 func (set *setup) newPlanner(v *scope.View) *find.Planner {

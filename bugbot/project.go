@@ -136,6 +136,8 @@ func (p *project) cannotFix() string {
 		return "--ci changes no code"
 	case s.Staged || s.Range != "" || s.Branch != "":
 		return "the scope is not the working tree"
+	case p.opts.FailFast && p.cmd.name == CommandRun:
+		return "--fail-fast stops at the first blockers"
 	case p.opts.NoFix:
 		return "fixing is turned off"
 	case !slices.ContainsFunc(p.opts.assignAgents(), func(a session.Agent) bool { return a.Info().CanEdit }):

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/bugbot/bugbot/internal/agent/backend/replay"
 	"github.com/bugbot/bugbot/internal/agent/session"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/stage/fix"
@@ -13,7 +14,7 @@ import (
 	"github.com/bugbot/bugbot/state"
 )
 
-// fixRounds is how often a run fixes and rechecks.
+// fixRounds is how often a run fixes after the sweeps, and again after the other angles.
 const fixRounds = 3
 
 // Run reviews the scope, fixes its blockers and rechecks the fixes, until the verdict is known
@@ -42,11 +43,12 @@ func runCommand() command {
 // loop reviews and fixes until no fix changes the code, and then runs the tests.
 func loop(ctx context.Context, r *run, p plan) error {
 	r.fixer.OnlyBlockers = true
-	for {
-		if err := r.thenCatchUp(ctx, round(ctx, r, p)); err != nil {
+	for fixes := 0; ; fixes++ {
+		last, err := sweepsThenAngles(ctx, r, p)
+		if err := r.thenCatchUp(ctx, err); err != nil {
 			return err
 		}
-		if p.Round > fixRounds {
+		if fixes == fixRounds {
 			break
 		}
 		fixed, err := r.fixBlockers(ctx)
@@ -56,32 +58,88 @@ func loop(ctx context.Context, r *run, p plan) error {
 		if !fixed {
 			break
 		}
-		if err := r.store.View(func(s *state.State) { p = r.planRound(r.current(), s, p.Round+1) }); err != nil {
+		if p, err = r.nextRound(last, plan{}); err != nil {
 			return err
 		}
-		if r.opts.MaxSessions == 0 {
-			r.pool.Allow(p.FindSessions + p.JudgeSessions)
-		}
-		r.announce(r.current(), p.Plan)
 	}
 	return verdict.RunTests(ctx, r.testConfig())
+}
+
+// sweepsThenAngles carries out a plan. What the sweeps find is judged and fixed first, so that the
+// other angles are spent on the code that is to be certified. That takes new plans, and it returns the last.
+func sweepsThenAngles(ctx context.Context, r *run, p plan) (plan, error) {
+	for fixes := 0; ; fixes++ {
+		first, rest, err := r.split(p)
+		if err != nil {
+			return p, err
+		}
+		if err := round(ctx, r, first); err != nil || len(rest.batches) == 0 {
+			return p, err
+		}
+		swept := r.current()
+		switch g := r.findingsGate(); {
+		case r.opts.FailFast && len(g.Blockers) > 0:
+			r.notef("stopped at the first blockers, with %s left for a later run", text.Count(rest.FindSessions, "find session"))
+			return p, nil
+		case len(g.Blockers)+len(g.ForPerson) > 0 && r.cannotFix() == "" && fixes < fixRounds:
+			if err = r.thenCatchUp(ctx, nil); err == nil {
+				_, err = r.fixBlockers(ctx)
+			}
+		}
+		if err != nil {
+			return p, err
+		}
+		if r.current() == swept {
+			return p, r.findAndJudge(ctx, rest)
+		}
+		if p, err = r.nextRound(p, rest); err != nil {
+			return p, err
+		}
+	}
+}
+
+// split parts a plan into the sessions that give the first answer, and the rest.
+func (r *run) split(p plan) (first, rest plan, err error) {
+	if len(r.opts.Agents) == 0 || slices.ContainsFunc(r.opts.Agents, replay.NeedsAnglesFirst) {
+		return p, rest, nil
+	}
+	p.judge = r.judgeFor(p)
+	first, rest = p, p
+	err = r.store.View(func(s *state.State) { first.batches, rest.batches = p.planner.Split(s, p.batches) })
+	rest.FindSessions = 0
+	for _, b := range rest.batches {
+		rest.FindSessions += b.Sessions
+	}
+	return first, rest, err
+}
+
+// nextRound plans and announces the round after p. The sessions of unspent were allowed already.
+func (r *run) nextRound(p, unspent plan) (next plan, err error) {
+	if err := r.store.View(func(s *state.State) { next = r.planRound(r.current(), s, p.Round+1) }); err != nil {
+		return next, err
+	}
+	next.agreed = unspent.FindSessions
+	if r.opts.MaxSessions == 0 {
+		r.pool.Allow(max(0, next.FindSessions-unspent.FindSessions) + next.JudgeSessions)
+	}
+	r.announce(r.current(), next.Plan)
+	return next, nil
 }
 
 // round lints, finds and judges on the current view.
 func round(ctx context.Context, r *run, p plan) error {
 	v := r.current()
-	refused := r.askConsent(p.Plan)
+	var refused error
+	if p.FindSessions > p.agreed+ConfirmAbove {
+		refused = r.askConsent(p.Plan)
+	}
 	if err := r.lint(ctx, v.Files()); err != nil || refused != nil {
 		return cmp.Or(err, refused)
 	}
 	if len(r.opts.Agents) > 0 {
 		return r.findAndJudge(ctx, p)
 	}
-	var waiting []string
-	if err := r.store.View(func(s *state.State) { waiting = verdict.FindingsGate(v.InScope(s)).ForJudge }); err != nil {
-		return err
-	}
-	if len(p.batches)+len(waiting) > 0 {
+	if len(p.batches)+len(r.findingsGate().ForJudge) > 0 {
 		return stopNoAgent
 	}
 	return ctx.Err()
@@ -116,4 +174,10 @@ func (r *run) fixBlockers(ctx context.Context) (changed bool, err error) {
 	before := len(r.fixer.Results())
 	err = r.thenCatchUp(ctx, r.fixer.Fix(ctx, ids))
 	return slices.ContainsFunc(r.fixer.Results()[before:], func(f fix.Result) bool { return f.Applied }), err
+}
+
+// findingsGate is empty if the state cannot be read, which the next save reports.
+func (r *run) findingsGate() (g state.FindingsGate) {
+	_ = r.store.View(func(s *state.State) { g = verdict.FindingsGate(r.current().InScope(s)) })
+	return g
 }

@@ -1,6 +1,7 @@
 package bugbot
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -178,6 +179,12 @@ func (r *run) newJudge() *judge.Judge {
 	return &judge.Judge{View: r.current(), Store: r.store, Pool: r.pool, Vote: r.verify == VerifyVote, Report: r.FindingChanged}
 }
 
+func (r *run) judgeFor(p plan) *judge.Judge {
+	j := r.newJudge()
+	j.Rejudge = p.rejudge
+	return j
+}
+
 // findAndJudge runs the sessions of a plan.
 func (r *run) findAndJudge(ctx context.Context, p plan) error {
 	if len(p.batches) > 0 || p.ToJudge > 0 {
@@ -185,8 +192,7 @@ func (r *run) findAndJudge(ctx context.Context, p plan) error {
 			return err
 		}
 	}
-	j := r.newJudge()
-	j.Rejudge = p.rejudge
+	j := cmp.Or(p.judge, r.judgeFor(p))
 	var nextGates time.Time
 	r.expect(p.FindSessions)
 	defer r.expectNone()

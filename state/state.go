@@ -38,9 +38,12 @@ type State struct {
 	Findings map[string]*Finding  `json:"findings"`        // by address; see Finding.Key
 	Coverage map[string][]*Review `json:"coverage"`        // by path
 	Trees    []string             `json:"trees,omitempty"` // the latest trees whose every file had its review; a file that they lack is no deletion
-	Tests    []*TestRun           `json:"tests,omitempty"`
-	Prepass  Prepass              `json:"prepass,omitzero"`
-	Scopes   map[string]Choice    `json:"scopes,omitempty"` // by branch
+
+	LastReviewed string `json:"last_reviewed,omitzero"` // the tree in which a scope last had all its reviews; a file that it lacks is new
+
+	Tests   []*TestRun        `json:"tests,omitempty"`
+	Prepass Prepass           `json:"prepass,omitzero"`
+	Scopes  map[string]Choice `json:"scopes,omitempty"` // by branch
 
 	Spend    map[string]Spend `json:"spend"`              // by role, over all runs
 	Sessions []Session        `json:"sessions,omitempty"` // the latest thousand
@@ -110,6 +113,7 @@ type Review struct {
 	// LongGone says that the file was gone before deletions were reviewed.
 	LongGone bool `json:"long_gone,omitzero"`
 
+	New      bool  `json:"new,omitzero"`      // it is the recheck of a small new file beside reviewed code
 	Fruitful bool  `json:"fruitful,omitzero"` // the last angles still found new bugs, so another is due
 	Replay   bool  `json:"replay,omitzero"`
 	Run      int   `json:"run"` // the run that began it

@@ -44,7 +44,7 @@ func noFix(c *cli.Context) (bool, error) {
 		inCI, _ := strconv.ParseBool(strings.ToLower(os.Getenv("CI")))
 		return c.Bool("no-fix") || inCI, nil
 	}
-	for _, name := range []string{"no-fix", "ci", "staged", "range", "branch"} {
+	for _, name := range []string{"no-fix", "fail-fast", "ci", "staged", "range", "branch"} {
 		if c.IsSet(name) {
 			return false, fault.Causef("--%s leaves the code alone, so it cannot go with --fix", name).Remedyf("Pass only one of them.")
 		}

@@ -25,14 +25,18 @@ applied to your tree, uncommitted.
 
 Examples:
   bugbot run
+  bugbot run --fail-fast
   bugbot run --all --dry-run
   bugbot run internal/store --no-fix --max-cost 5
   bugbot run --base origin/main --agent 'cmd:./review.sh'`,
-		Flags: flags(scopeFlags(), agentFlags(), angleFlags(), runFixFlags(), []cli.Flag{shardFlag()}, verdictFlags(), fileFlags()),
+		Flags: flags(scopeFlags(), agentFlags(), angleFlags(), runFixFlags(), []cli.Flag{
+			shardFlag(), switchFlag(forReview, "fail-fast", "stop once the sweeps have a confirmed blocker, and fix nothing"),
+		}, verdictFlags(), fileFlags()),
 		Action: with(agentOptions, func(c *cli.Context, o bugbot.Options) (err error) {
 			if o.NoFix, err = noFix(c); err != nil {
 				return err
 			}
+			o.FailFast = c.Bool("fail-fast")
 			err = runAndRender(c, o, bugbot.Run)
 			if err == nil && !o.DryRun {
 				adviseStaging(c, o)

@@ -28,13 +28,16 @@ type Planner struct {
 type PlannedBatch struct {
 	batch.Batch
 	Sessions int
+
+	only func(angles.Angle) bool // if not nil, picks from the angles that it is due
 }
 
 // Batches packs pending files. The state must be synced with the view.
 func (p *Planner) Batches(s *state.State, pending []coverage.Pending) (batches []PlannedBatch) {
 	for _, b := range p.pack(pending) {
-		batches = append(batches, PlannedBatch{b, len(p.unseen(s, b, p.dueOn(b, nil)))})
+		batches = append(batches, PlannedBatch{Batch: b, Sessions: len(p.unseen(s, b, p.dueOn(b, nil)))})
 	}
+	productFirst(batches)
 	return batches
 }
 

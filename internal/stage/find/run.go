@@ -55,7 +55,7 @@ func Run(ctx context.Context, c Config, batches []PlannedBatch) error {
 		if failure != nil || ctx.Err() != nil || c.Pool.Stopped() != nil {
 			break
 		}
-		if spent, _ := c.Pool.Load(); spent > 0 && active == 0 && c.Pool.Room() < next.Sessions {
+		if spent, _ := c.Pool.Load(); i > 0 && active == 0 && c.Pool.Room() < next.Sessions {
 			stop = session.CapReached(spent + c.Pool.Room())
 			break
 		}
@@ -86,7 +86,7 @@ func (c Config) keepVersions(batches []PlannedBatch) error {
 // begin queues the find sessions of a batch, and returns the function that sees it to its end.
 func (c Config) begin(ctx context.Context, b PlannedBatch, rank int, alone bool) (finish func() error) {
 	fit := c.Planner.fit(b.Batch)
-	wait := c.queue(ctx, b, fit, c.Planner.dueOn(b.Batch, fit), rank)
+	wait := c.queue(ctx, b, fit, b.due(c.Planner, fit), rank)
 	c.BatchBegan(b)
 	return func() error {
 		for {

@@ -141,8 +141,12 @@ func (v *View) Doubts(s *state.State) (notes []string) {
 	return notes
 }
 
-// RememberTree records that every file in scope has had its review, so that coming back to this tree costs nothing.
+// RememberTree records that every file in scope has had its review, so that coming back to this tree costs nothing,
+// and a new file can be told from one that waits for its turn.
 func (v *View) RememberTree(s *state.State) {
+	if v.Tree.Remember(); !v.wasReviewed(s) || v.Base != nil {
+		s.LastReviewed = v.Tree.ID
+	}
 	if v.Base == nil && !v.wasReviewed(s) {
 		s.Trees = append(s.Trees, v.treeKey(v.Paths, v.Strict, v.Replay))
 		s.Trees = s.Trees[max(0, len(s.Trees)-keptTrees):]

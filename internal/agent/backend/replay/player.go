@@ -211,3 +211,9 @@ func (p *player) groups(task agent.Task) (string, error) {
 	data, err := json.Marshal(reply)
 	return string(data), err
 }
+
+// NeedsAnglesFirst reports whether an agent plays a recording in which all the finders saw the code before any fix.
+func NeedsAnglesFirst(a agent.Agent) bool {
+	p, plays := a.(*player)
+	return plays && slices.ContainsFunc(p.entries, func(e Entry) bool { return e.Role == agent.Find && !e.SweepsFirst })
+}

@@ -45,6 +45,8 @@ type Entry struct {
 	Text     string            `json:"text,omitempty"`   // otherwise
 	Edits    []Edit            `json:"edits,omitempty"`
 	Error    string            `json:"error,omitempty"` // why the session failed; such an entry is not played
+
+	SweepsFirst bool `json:"sweeps_first,omitempty"` // its run judged and fixed before the other angles; the first release did not
 }
 
 // A Subject is a finding that a session was asked about.
@@ -119,7 +121,7 @@ func NewRecorder(dir, root string) (*Recorder, error) {
 
 // Record saves a session. s is the state after it.
 func (r *Recorder) Record(h session.Completed, s *state.State) error {
-	e := Entry{Version: Version, Role: h.Task.Role, Angle: h.Task.Angle, Part: h.Task.Part, Error: h.Error, Edits: editsOf(h.Edits)}
+	e := Entry{Version: Version, Role: h.Task.Role, Angle: h.Task.Angle, Part: h.Task.Part, Error: h.Error, Edits: editsOf(h.Edits), SweepsFirst: true}
 	e.Text = text.Scrubbed(h.Text, h.Dir)
 	if json.Valid([]byte(e.Text)) && strings.HasPrefix(strings.TrimSpace(e.Text), "{") {
 		e.Answer, e.Text = json.RawMessage(e.Text), ""

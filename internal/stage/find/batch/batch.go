@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bugbot/bugbot/angles"
 	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/internal/repo/tree"
 	"github.com/bugbot/bugbot/internal/stage/find/coverage"
@@ -76,7 +77,15 @@ func Pack(t *tree.Tree, pending []coverage.Pending, lines int) []Batch {
 		batches[i].Pending = append(batches[i].Pending, file)
 		batches[i].Parts[0] = append(batches[i].Parts[0], pieces[0])
 	}
-	return foldRemnants(batches, limit)
+	batches = foldRemnants(batches, limit)
+	for _, b := range batches {
+		if slices.ContainsFunc(b.Pending, func(p coverage.Pending) bool { return !slices.Contains(p.Used, angles.OpenSweep) }) {
+			for i, p := range b.Pending {
+				b.Pending[i].Used = unswept(p.Used)
+			}
+		}
+	}
+	return batches
 }
 
 // foldRemnants lets a batch run a tenth over its size rather than spend all the angles on a few lines after it.
@@ -96,8 +105,15 @@ func foldRemnants(batches []Batch, limit size) (folded []Batch) {
 	return folded
 }
 
-// kind is the same for files that are due the same angles.
-func kind(p coverage.Pending) string { return fmt.Sprint(p.Recheck > 0, p.StillFinding, p.Used) }
+// kind is the same for files that are due the same angles, the sweep apart. A fix voids the sweep of
+// one file, and sweeping its neighbours again costs less than taking it through the angles alone.
+func kind(p coverage.Pending) string {
+	return fmt.Sprint(p.Recheck > 0, p.StillFinding, unswept(p.Used))
+}
+
+func unswept(used []string) []string {
+	return slices.DeleteFunc(slices.Clone(used), func(name string) bool { return name == angles.OpenSweep })
+}
 
 // takes reports whether a piece fits. A batch that is nearly full does not start on a new folder.
 func (b Batch) takes(p Piece, limit size) bool {

@@ -6,6 +6,7 @@
 package coverage
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -45,6 +46,7 @@ type Pending struct {
 	Recheck      int      // for a recheck, the lines changed since Base
 	Used         []string // sorted
 	Inherited    []string // for a recheck, the angles that Base has had
+	New          bool     // it is rechecked whole, as a small new file beside reviewed code
 	StillFinding bool     // it has enough angles, but the last ones still found bugs
 	Done         bool
 }
@@ -88,15 +90,24 @@ func (c *Coverage) Assess(s *state.State, t *tree.Tree, targets []workspace.Targ
 			total += a.lines
 		}
 	}
+	if !c.Strict {
+		total += c.anchorNewFiles(s, t, pending, anchors)
+	}
 	for i, a := range anchors {
 		p := &pending[i]
-		edit := Pending{Path: p.Path, Version: p.Version, Base: a.version, BasePath: p.Path}
-		if total <= RecheckLines && !c.Strict {
+		edit := Pending{Path: p.Path, Version: p.Version, Base: a.version, BasePath: p.Path, New: a.version == ""}
+		switch {
+		case a.version == p.Version: // only its base has moved
+			p.Used, p.Done = a.angles, true
+			continue
+		case total <= RecheckLines && !c.Strict:
 			edit.Recheck, edit.Inherited = a.lines, a.angles
+		case a.recheckOnly:
+			continue
 		}
 		edit.Used = anglesOf(c.reviews(s, p.Path), edit)
 		edit.Done = edit.Recheck > 0 && len(edit.Used) >= RecheckAngles
-		if _, ok := t.Diff(a.version, p.Path); edit.Done || ok && (edit.Recheck > 0 || cheaper(t, edit, a.lines, *p)) {
+		if _, ok := t.Diff(a.version, p.Path); edit.Done || edit.New || ok && (edit.Recheck > 0 || cheaper(t, edit, a.lines, *p)) {
 			*p = edit
 		}
 	}
@@ -121,21 +132,60 @@ type anchor struct {
 	version string
 	lines   int
 	angles  []string
+
+	recheckOnly bool // it was reviewed from another base, or is a neighbour's, so no full review can build on it
+}
+
+// anchorNewFiles gives each file that is new since the last whole review the anchor of a reviewed
+// file in its folder, and returns how many lines they have.
+func (c *Coverage) anchorNewFiles(s *state.State, t *tree.Tree, pending []Pending, anchors map[int]anchor) (lines int) {
+	reviewed := map[string][]string{} // angles, by folder
+	var others []int
+	for i, p := range pending {
+		if a, anchored := anchors[i]; anchored {
+			reviewed[path.Dir(p.Path)] = a.angles
+		} else if p.Done {
+			reviewed[path.Dir(p.Path)] = p.Used
+		} else if p.Base == "" && p.Version != "" && !p.StillFinding {
+			others = append(others, i)
+		}
+	}
+	for _, i := range others {
+		f, _ := t.File(pending[i].Path)
+		if angles := reviewed[path.Dir(f.Path)]; angles != nil && f.Lines <= RecheckLines && c.isNew(s, t, f.Path) {
+			anchors[i] = anchor{lines: max(1, f.Lines), angles: angles, recheckOnly: true}
+			lines += anchors[i].lines
+		}
+	}
+	return lines
+}
+
+func (c *Coverage) isNew(s *state.State, t *tree.Tree, file string) bool {
+	if slices.ContainsFunc(c.reviews(s, file), func(r *state.Review) bool { return r.New }) {
+		return true
+	}
+	edits, _ := t.Since(s.LastReviewed)
+	i, edited := slices.BinarySearchFunc(edits, file, func(e tree.Edit, file string) int { return strings.Compare(e.Path, file) })
+	return edited && edits[i].Before == ""
 }
 
 func (c *Coverage) anchor(reviews []*state.Review, t *tree.Tree, p Pending) (best anchor, found bool) {
 	var had []string // of the version last asked about
+	var moved bool   // and whether that was reviewed from another base
 	full := func(version string) bool {
 		base := p.Base
 		if version == base {
 			base = "" // the base of a change is no anchor unless it was itself reviewed
 		}
-		had = c.had(reviews, version, base, map[string]bool{})
-		return c.Complete(had)
+		if had, moved = c.had(reviews, version, base, map[string]bool{}), false; c.Complete(had) {
+			return true
+		}
+		had, moved = c.rebased(reviews, t, p, version)
+		return moved
 	}
 	for _, r := range reviews {
 		if r.Version == p.Version && r.Recheck > 0 && r.Base != "" && len(r.Angles) >= RecheckAngles && full(r.Base) {
-			return anchor{r.Base, r.Recheck, had}, true
+			return anchor{r.Base, r.Recheck, had, moved}, true
 		}
 	}
 	var tried []string
@@ -149,7 +199,7 @@ func (c *Coverage) anchor(reviews []*state.Review, t *tree.Tree, p Pending) (bes
 		tried = append(tried, r.Version)
 		hunks, ok := t.Diff(r.Version, p.Path)
 		if lines := max(1, source.Changed(hunks)); ok && (!found || lines < best.lines) {
-			best, found = anchor{r.Version, lines, had}, true
+			best, found = anchor{r.Version, lines, had, moved}, true
 		}
 	}
 	return best, found

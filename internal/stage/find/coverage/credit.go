@@ -14,6 +14,7 @@ const keptRechecks = 20
 // hunks in all. The angle counts for the file once its parts add up to the whole.
 func (c *Coverage) Credit(s *state.State, p Pending, angle string, part source.Range, total int) {
 	r := c.review(s, p)
+	r.New = r.New || p.New && p.Recheck > 0
 	join(r, angle, part)
 	if seen := r.Parts[angle]; len(seen) == 1 && seen[0][0] <= 1 && seen[0][1] >= total {
 		r.Angles = union(r.Angles, []string{angle})

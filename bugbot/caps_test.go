@@ -27,21 +27,21 @@ func TestSessionCapRunsWholeBatchesAndResumes(t *testing.T) {
 	if r := tr.run(o, state.Incomplete, "session cap (31)"); r.Gates.Angles.Lacking != 1 || !r.Capped {
 		t.Errorf("%d files lack angles, want 1; capped: %v", r.Gates.Angles.Lacking, r.Capped)
 	}
-	tr.asked(agent.Find, 16)
+	tr.asked(agent.Find, 17) // both sweeps, and the other angles of one batch
 	tr.run(bugbot.Options{MaxSessions: 5}, state.Incomplete, "session cap (5)")
 	tr.asked(agent.Find, 5)
-	if tr.run(bugbot.Options{MaxSessions: 11}, state.AllClean, "").Capped {
+	if tr.run(bugbot.Options{MaxSessions: 10}, state.AllClean, "").Capped {
 		t.Error("a run that finished on its last session is said to be capped")
 	}
-	tr.asked(agent.Find, 11)
+	tr.asked(agent.Find, 10)
 }
 
 func TestCappedRunFirstJudgesWhatTheLastOneFound(t *testing.T) {
 	tr := newTrial(t)
 	tr.batches(2)
 	tr.script.Bugs = []fakeagent.Bug{{File: "a.rb", Snippet: "count = 0 / items.size", Title: "Divides by zero"}}
-	tr.run(bugbot.Options{MaxSessions: 16}, state.Incomplete, "session cap")
-	tr.run(bugbot.Options{MaxSessions: 16}, state.NotClean, "session cap")
+	tr.run(bugbot.Options{MaxSessions: 1}, state.Incomplete, "session cap")
+	tr.run(bugbot.Options{MaxSessions: 2}, state.NotClean, "session cap")
 	tr.asked(agent.Find, 0)
 }
 

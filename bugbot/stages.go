@@ -40,8 +40,9 @@ type run struct {
 	view  atomic.Pointer[scope.View] // the code that the state is synced with
 
 	number int
-	began  atomic.Bool   // a stage has had work to do
-	stop   *session.Stop // once it has ended, why that was early
+	began  atomic.Bool                // a stage has had work to do
+	stage  atomic.Pointer[stage.Name] // the latest to begin; the sweeps and the other angles are told as one
+	stop   *session.Stop              // once it has ended, why that was early
 }
 
 func (r *run) current() *scope.View { return r.view.Load() }
@@ -90,7 +91,9 @@ func (r *run) refresh(ctx context.Context) (*scope.View, error) {
 // Began marks the state as that of a run under way, the first time that a stage has work to do.
 // So a run that has none leaves the file as it is.
 func (r *run) Began(name stage.Name) error {
-	r.emit(Event{Kind: StageBegan, Stage: Stage(name)})
+	if last := r.stage.Swap(&name); last == nil || *last != name || name != stage.Review {
+		r.emit(Event{Kind: StageBegan, Stage: Stage(name)})
+	}
 	return r.begin()
 }
 

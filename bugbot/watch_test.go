@@ -59,8 +59,8 @@ func TestWatchWithNoEarlierReviewLooksOnlyAtEditsAndClaimsNothing(t *testing.T) 
 	}
 }
 
-func TestWatchEarnsNoCreditForANewFileOrALargeEdit(t *testing.T) {
-	for name, text := range map[string]string{"new.rb": "puts 1\n", "a.rb": watchCode + strings.Repeat("puts 1\n", 201)} {
+func TestWatchEarnsNoCreditForALargeFileOrEdit(t *testing.T) {
+	for name, text := range map[string]string{"new.rb": strings.Repeat("puts 1\n", 201), "a.rb": watchCode + strings.Repeat("puts 1\n", 201)} {
 		t.Run(name, func(t *testing.T) {
 			d := newDesk(t)
 			d.review(state.AllClean)

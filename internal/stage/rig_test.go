@@ -21,6 +21,7 @@ import (
 	"github.com/bugbot/bugbot/internal/stage/verdict"
 	"github.com/bugbot/bugbot/internal/testutil/fakeagent"
 	"github.com/bugbot/bugbot/internal/testutil/testenv"
+	"github.com/bugbot/bugbot/internal/tools/sandbox"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -50,7 +51,7 @@ func newRig(t *testing.T, code string, bugs ...fakeagent.Bug) *rig {
 	transcripts, err := transcript.Open(repo.Root)
 	must(t, err)
 	r := &rig{script: fakeagent.Script{Bugs: bugs}, store: state.NewStore(filepath.Join(t.TempDir(), state.FileName), nil)}
-	r.view = &scope.View{Config: scope.Config{Repo: repo, Catalogue: catalogue, Terms: scope.Terms{Unjudged: true, Test: []string{"none"}}}}
+	r.view = &scope.View{Config: scope.Config{Repo: repo, Catalogue: catalogue, Sandbox: sandbox.New(sandbox.Auto, repo.Root), Terms: scope.Terms{Unjudged: true, Test: []string{"none"}}}}
 	_, err = r.refresh(t.Context())
 	must(t, err)
 	r.pool = session.NewPool(session.Config{

@@ -56,9 +56,9 @@ func TestABudgetIsForWholeBatchesAndTheNextScanGoesOn(t *testing.T) {
 	r.settings.Scan.MaxSessions = 20
 	for _, file := range []string{"a.rb", "b.rb"} {
 		r.check(r.once())
-		sessions := r.spent()
-		if len(sessions) != 16 || slices.ContainsFunc(sessions, func(s agent.Session) bool { return !slices.Equal(s.Files, []string{file}) }) {
-			t.Errorf("%d sessions, want 16 on %s alone", len(sessions), file)
+		sessions := slices.DeleteFunc(r.spent(), func(s agent.Session) bool { return s.Angle == "open-sweep" })
+		if len(sessions) != 15 || slices.ContainsFunc(sessions, func(s agent.Session) bool { return !slices.Equal(s.Files, []string{file}) }) {
+			t.Errorf("%d sessions after the sweeps, want 15 on %s alone", len(sessions), file)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package track
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/state"
@@ -137,11 +138,14 @@ func (k *Tracker) applies(f *state.Finding, d *state.Decision) bool {
 	return k.Intact(d.RestsOn) && (len(d.RestsOn) == 0 || d.Version == k.Tree.Version(f.File) || slices.ContainsFunc(d.RestsOn, holdsFinding))
 }
 
-// outvoted reports whether two more angles have reported the finding since d.
+// outvoted reports whether two more angles have reported the finding since d, or one has made a serious claim that the judge did not read.
 func outvoted(f *state.Finding, d *state.Decision) bool {
-	_, then := state.Consensus(f.Sightings[:d.Sightings])
+	read, unread := f.Sightings[:d.Sightings], f.Sightings[d.Sightings:]
+	_, then := state.Consensus(read)
 	_, now := state.Consensus(f.Sightings)
-	return now-then >= 2
+	return now-then >= 2 || slices.ContainsFunc(unread, func(s state.Sighting) bool {
+		return s.Hit && s.Severity >= state.S2 && !slices.ContainsFunc(read, func(o state.Sighting) bool { return strings.EqualFold(o.Title, s.Title) })
+	})
 }
 
 // lastJudgement returns the latest decision on whether the claim is true, on whatever code.

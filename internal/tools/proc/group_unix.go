@@ -3,6 +3,7 @@
 package proc
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
@@ -39,8 +40,8 @@ func (g *group) terminate() {
 	_ = syscall.Kill(-g.leader, syscall.SIGTERM)
 }
 
-// kill ends the group and waits for it to go. The wait is short because a
-// zombie counts as a member, and in some containers nothing collects orphans.
+// kill ends the group and waits for it to go. The wait is short because without /proc
+// a zombie counts as a member, and in some containers nothing collects orphans.
 func (g *group) kill() {
 	if len(g.strays) > 0 {
 		g.trace(g.leader) // those started since terminate
@@ -50,10 +51,25 @@ func (g *group) kill() {
 		_ = p.Release()
 	}
 	deadline := time.Now().Add(100 * time.Millisecond)
-	for syscall.Kill(-g.leader, syscall.SIGKILL) == nil && time.Now().Before(deadline) {
+	for syscall.Kill(-g.leader, syscall.SIGKILL) == nil && time.Now().Before(deadline) && !g.onlyZombies() {
 		time.Sleep(time.Millisecond)
 	}
 	guard.remove(g.leader)
+}
+
+// onlyZombies reports whether /proc lists members of the group, and all of them have ended.
+func (g *group) onlyZombies() (found bool) {
+	stats, _ := filepath.Glob("/proc/[0-9]*/stat")
+	for _, file := range stats {
+		data, _ := os.ReadFile(file)
+		// After the name come the state, the parent and the group.
+		if fields := strings.Fields(string(data[bytes.LastIndexByte(data, ')')+1:])); len(fields) > 2 && fields[2] == strconv.Itoa(g.leader) {
+			if found = fields[0] == "Z"; !found {
+				break
+			}
+		}
+	}
+	return found
 }
 
 // trace notes the descendants of pid, on systems whose /proc lists them.

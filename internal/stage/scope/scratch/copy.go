@@ -41,8 +41,9 @@ func newCopy(ctx context.Context, c Config, s *workspace.Snapshot) (site, string
 	if err != nil {
 		return nil, "", err
 	}
-	site := &copySite{Copy: files, env: slices.Concat(pythonEnv(c.Repo.Root, files.Dir, s.Paths()), noReinstall)}
-	site.env = append(site.env, "CARGO_TARGET_DIR="+files.Dir+".target") // beside the copy, where a reset leaves it
+	site := &copySite{Copy: files, env: slices.Concat(pythonEnv(c.Repo.Root, files.Dir, s.Paths()), poetryEnv(c.Repo.Root, s.Paths()), noReinstall)}
+	// Beside the copy, where a reset leaves it. Cargo prints the name, and "target/" would read as the user's folder being missed.
+	site.env = append(site.env, "CARGO_TARGET_DIR="+files.Dir+".cargo-files")
 	if c.Sandbox != nil && c.Sandbox.Kind() == sandbox.Landlock {
 		if err := site.landlock(ctx, c); err != nil {
 			return nil, "", errors.Join(err, files.Close())

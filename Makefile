@@ -1,4 +1,4 @@
-.PHONY: soak fuzz build install completions dist test test-agents lint bench example
+.PHONY: soak fuzz build install completions dist test test-agents test-projects lint bench example
 
 build:
 	go build -o bin/bugbot ./cmd/bugbot
@@ -24,6 +24,13 @@ test-agents:
 	.ci/install-agents
 	go mod download
 	PATH="$(CURDIR)/.tools/bin:$$PATH" BUGBOT_TEST_TOOLS=1 go test -tags agents ./internal/agent/backend/... ./internal/testutil/e2e
+
+# Fixes a bug in a small project of each package manager. Needs Linux, npm, cargo, micromamba and apt.
+test-projects:
+	.ci/install-runners
+	.ci/install-projects
+	PATH="$(CURDIR)/.tools/bin:$$PATH" BUGBOT_TEST_TOOLS=1 BUGBOT_TEST_PROJECTS=1 BUGBOT_TEST_WHEELS="$(CURDIR)/.tools/projects/wheels" \
+		go test -count 1 -run '^Test(Projects|Maven)$$' ./cmd/bugbot ./internal/tools/testrun
 
 lint:
 	golangci-lint run --allow-parallel-runners --build-tags agents ./...

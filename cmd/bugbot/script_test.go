@@ -33,6 +33,27 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args [
 // with fakeagent as the user's agent, following $WORK/agent.yaml and logging to $LOG.
 // Its PATH has no linter or agent of this machine; $FULL_PATH has. CI is true, so a run fixes nothing without --fix.
 func TestScripts(t *testing.T) {
+	testscript.Run(t, scriptParams(t, "testdata/script",
+		"go", "git", "sh", "cat", "sleep", "kill", "true", "false", "chmod", "ln", "ls", "grep", "sed", "seq", "head", "env", "rm", "bwrap"))
+}
+
+// linkPrograms returns a folder with links to those of the programs that are installed.
+func linkPrograms(t *testing.T, programs ...string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for _, name := range programs {
+		if path, err := exec.LookPath(name); err == nil {
+			if err := os.Symlink(path, filepath.Join(dir, filepath.Base(name))); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	return dir
+}
+
+// scriptParams sets up the scripts of a folder, with only these programs on their PATH.
+func scriptParams(t *testing.T, dir string, programs ...string) testscript.Params {
+	t.Helper()
 	out, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
 	if err != nil {
 		t.Fatal(err)
@@ -42,16 +63,9 @@ func TestScripts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	basics := t.TempDir()
-	for _, name := range []string{"go", "git", "sh", "cat", "sleep", "kill", "true", "false", "chmod", "ln", "ls", "grep", "sed", "seq", "head", "env", "rm", "bwrap"} {
-		if path, err := exec.LookPath(name); err == nil {
-			if err := os.Symlink(path, filepath.Join(basics, name)); err != nil {
-				t.Fatal(err)
-			}
-		}
-	}
-	testscript.Run(t, testscript.Params{
-		Dir: "testdata/script", Cmds: scriptCommands, RequireExplicitExec: true, RequireUniqueNames: true,
+	basics := linkPrograms(t, programs...)
+	return testscript.Params{
+		Dir: dir, Cmds: scriptCommands, RequireExplicitExec: true, RequireUniqueNames: true,
 		Condition: func(name string) (bool, error) {
 			if name != "tmpfs" {
 				return false, errors.New("unknown condition " + name)
@@ -76,7 +90,7 @@ func TestScripts(t *testing.T) {
 				os.WriteFile(filepath.Join(home, ".gitconfig"), []byte("[user]\nname = test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"), 0o644),
 			)
 		},
-	})
+	}
 }
 
 // exits STATUS PROGRAM ARG... runs a program that must end with that status.

@@ -101,6 +101,11 @@ type Plan struct {
 	TooLarge []string       `json:"too_large,omitempty"`
 	Omitted  []Omitted      `json:"omitted,omitempty"` // of those left out, the ones that changed or may be product code
 
+	ChangedLines int      `json:"changed_lines,omitempty"` // when the scope is a change; Lines counts its files whole
+	ShownLines   int      `json:"shown_lines"`             // to each angle, over all batches
+	Cut          []Cut    `json:"cut,omitempty"`           // files that are not shown in full
+	Estimate     Estimate `json:"estimate,omitzero"`
+
 	Covered   int            `json:"covered"`   // files that need no further review
 	Rechecked int            `json:"rechecked"` // changed lines that are to be rechecked
 	Batches   []PlannedBatch `json:"batches"`

@@ -69,6 +69,7 @@ func (set *setup) addSessions(p plan, s *state.State, pending []coverage.Pending
 		}
 		p.Batches = append(p.Batches, planned)
 		p.FindSessions += b.Sessions
+		p.addParts(p.planner.View, b.Parts, b.Sessions)
 	}
 	if set.verify != VerifyNone && p.Shard == nil {
 		for _, f := range s.Findings {
@@ -81,7 +82,9 @@ func (set *setup) addSessions(p plan, s *state.State, pending []coverage.Pending
 			p.JudgeSessions = judge.Voters * (votesPerBatch*len(p.batches) + p.ToJudge)
 		}
 	}
-	return set.withCap(p)
+	p = set.withCap(p)
+	p.estimate(s.Sessions)
+	return p
 }
 
 // withCap gives a plan the user's cap on sessions, or else one with room to spare.
@@ -105,7 +108,7 @@ func (set *setup) outline(v *scope.View, round int) Plan {
 	p := Plan{
 		Command: set.cmd.name, NoFix: set.cannotFix(),
 		Repository: filepath.Base(set.repo.Root), Root: set.repo.Root, Branch: set.branch, Commit: set.commit, Round: round,
-		Scope: v.Name, Files: len(v.Targets), LeftOut: map[string]int{}, TooLarge: v.Selection.TooLarge,
+		Scope: v.Name, Files: len(v.Targets), ChangedLines: changedLines(v), LeftOut: map[string]int{}, TooLarge: v.Selection.TooLarge,
 		Batches: []PlannedBatch{}, Agents: []PlannedAgent{}, MaxCost: set.opts.MaxCost, Jobs: set.opts.Jobs, Seed: set.opts.Seed,
 		Verify: set.verify, Replay: v.Replay, Tests: v.ProofSuite.Lines(set.repo.Root),
 	}

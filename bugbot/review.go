@@ -98,7 +98,7 @@ type review struct {
 	report ReviewReport
 }
 
-func (q *review) plan(set *setup, v *scope.View, _ *state.State) (plan, error) {
+func (q *review) plan(set *setup, v *scope.View, s *state.State) (plan, error) {
 	p := plan{Plan: set.outline(v, 1)}
 	p.Recipe = q.report.Recipe
 	switch {
@@ -107,9 +107,13 @@ func (q *review) plan(set *setup, v *scope.View, _ *state.State) (plan, error) {
 	case len(v.Targets) == 0 && len(v.Selection.TooLarge) == 0:
 		q.report.Skipped = nothingToReview
 	default:
-		p.FindSessions, p.JudgeSessions = q.spec.Finders*len(set.newPlanner(v).Parts()), q.spec.Later
+		parts := set.newPlanner(v).Parts()
+		p.FindSessions, p.JudgeSessions = q.spec.Finders*len(parts), q.spec.Later
+		p.addParts(v, parts, p.FindSessions)
 	}
-	return set.withCap(p), nil
+	p = set.withCap(p)
+	p.estimate(s.Sessions)
+	return p, nil
 }
 
 func (q *review) stages(ctx context.Context, r *run, p plan) error {

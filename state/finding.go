@@ -42,6 +42,7 @@ type Finding struct {
 	File        string `json:"file"`
 	Line        int    `json:"line"`
 	EndLine     int    `json:"end_line"`
+	Cell        int    `json:"cell,omitzero"` // in a notebook, counted from 1
 	Title       string `json:"title"`
 	Description string `json:"description"`
 	Snippet     string `json:"snippet"`

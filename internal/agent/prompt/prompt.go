@@ -14,6 +14,7 @@ import (
 
 	"github.com/bugbot/bugbot/angles"
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/repo/shown"
 	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/triggers"
 )
@@ -51,11 +52,24 @@ func (f File) Extent() string {
 
 // Numbered returns the shown lines with their numbers.
 func (f File) Numbered() string {
-	parts := make([]string, len(f.Shown))
+	text, parts := shown.Of(f.Path, f.Lines), make([]string, len(f.Shown))
 	for i, r := range f.Shown {
-		parts[i] = source.Numbered(f.Lines, r)
+		parts[i] = text.Numbered(r)
 	}
 	return strings.Join(parts, "...\n")
+}
+
+// Notice says how what is shown differs from the file, if it does.
+func (f File) Notice() string {
+	var notes []string
+	text := shown.Of(f.Path, f.Lines)
+	if text.Notebook() {
+		notes = append(notes, "This notebook is shown as its cells. The numbers are lines of the stored JSON, so they may skip or repeat: cite them, and quote the code as it is shown here.")
+	}
+	if cuts := text.Cuts(); len(cuts) > 0 {
+		notes = append(notes, "Not shown: "+strings.Join(cuts, ", ")+". Open the file if the code's behaviour may turn on that; otherwise it counts as read without.")
+	}
+	return strings.Join(notes, " ")
 }
 
 // A Find is the content of a finder's prompt.

@@ -7,6 +7,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agent/prompt"
 	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/repo/shown"
 	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/internal/stage/verdict/track"
 	"github.com/bugbot/bugbot/state"
@@ -158,5 +159,5 @@ func (j *Judge) diff(file *prompt.File, oldPath, version string) string {
 	if len(hunks) == 0 {
 		return ""
 	}
-	return source.Unified(oldPath, file.Path, old, file.Lines, hunks, 3)
+	return shown.Unified(oldPath, file.Path, old, file.Lines, hunks, 3)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bugbot/bugbot/internal/agent/answer"
 	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/repo/shown"
 	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/internal/stage/merge/evidence"
 	"github.com/bugbot/bugbot/internal/stage/merge/match"
@@ -137,6 +138,7 @@ func (m *Merger) add(s *state.State, report state.Sighting, trigger string, clai
 		s.Readdress(f)
 	}
 	m.Tracker.Sight(f, report)
+	f.Cell = shown.Cell(f.File, m.Tracker.Tree.Text(f.File), f.Snippet, track.Lines(f))
 	m.index.Add(f.ID, claim)
 	return change
 }

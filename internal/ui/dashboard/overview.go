@@ -73,7 +73,7 @@ func (m *model) about() []string {
 		return lines
 	}
 	if m.watch == nil {
-		scope = fmt.Sprintf("%s: %s, %s", m.plan.Scope, text.Count(m.plan.Files, "file"), text.Count(m.plan.Lines, "line"))
+		scope = render.Scope(m.plan)
 	}
 	agents := strings.ReplaceAll(render.Agents(m.plan), "\n", ". ")
 	return []string{m.field("Scope", render.Plain.Of(scope)), m.field("Agent", render.Plain.Of(agents))}

@@ -69,6 +69,9 @@ func Rating(f *state.Finding) string {
 	} else if f.Confirmed {
 		parts = append(parts, "confirmed")
 	}
+	if f.Cell > 0 {
+		parts = append(parts, fmt.Sprint("cell ", f.Cell))
+	}
 	if standing := Standing(f); standing != "" {
 		parts = append(parts, standing)
 	}
@@ -145,6 +148,9 @@ func (p *Printer) rows(findings []*state.Finding, inScope map[*state.Finding]boo
 		}
 		if standing != "" {
 			standing = "[" + standing + "] "
+		}
+		if f.Cell > 0 {
+			standing += fmt.Sprintf("cell %d: ", f.Cell)
 		}
 		p.Row(PriorityStyle(f).Pad(string(f.Priority), labelWidth), Dim.Of(f.ID+"  "), Plain.Pad(keys[i], width), Cyan.Of("  "+standing), Plain.Of(f.Title))
 	}

@@ -19,7 +19,7 @@ func (p *Printer) field(label, text string) { p.Hang(Dim.Pad(label, labelWidth),
 
 // Plan writes what a run is about to do.
 func (p *Printer) Plan(plan *bugbot.Plan) {
-	p.field("Scope", fmt.Sprintf("%s: %s, %s", plan.Scope, text.Count(plan.Files, "file"), text.Count(plan.Lines, "line")))
+	p.field("Scope", Scope(plan))
 	var leftOut []string
 	for _, reason := range slices.Sorted(maps.Keys(plan.LeftOut)) {
 		leftOut = append(leftOut, fmt.Sprintf("%s (%s)", reason, text.Number(plan.LeftOut[reason])))
@@ -33,11 +33,15 @@ func (p *Printer) Plan(plan *bugbot.Plan) {
 	if len(plan.TooLarge) > 0 {
 		p.field("Too large", fmt.Sprintf("%s: over the %d MiB limit for a source file", text.List(plan.TooLarge, 5), workspace.MaxSource>>20))
 	}
+	p.cuts(plan)
 	p.field("Sessions", sessions(plan))
 	if plan.FindSessions+plan.JudgeSessions > 0 && len(plan.Agents) > 0 {
 		caps := text.Count(plan.MaxSessions, "session")
 		if plan.MaxCost > 0 {
 			caps += fmt.Sprintf(" or $%.2f", plan.MaxCost)
+		}
+		if !plan.Replay {
+			p.field("Estimate", estimate(plan.Estimate))
 		}
 		p.field("Limits", fmt.Sprintf("%d at a time, %s at most; seed %d", plan.Jobs, caps, plan.Seed))
 	}

@@ -38,6 +38,7 @@ type Piece struct {
 	Pending coverage.Pending
 	Range   source.Range // lines of the file; for a change, hunks
 	Total   int          // lines or hunks in all
+	Cuts    []string     // what is left out of the file
 	size    size
 }
 
@@ -123,6 +124,9 @@ func (b Batch) takes(p Piece, limit size) bool {
 }
 
 func cut(t *tree.Tree, file coverage.Pending, limit size) []Piece {
+	if pieces := cutShown(t, file, limit); len(pieces) > 0 {
+		return pieces
+	}
 	if file.Base != "" {
 		return cutChange(t, file, limit)
 	}
@@ -137,7 +141,7 @@ func cut(t *tree.Tree, file coverage.Pending, limit size) []Piece {
 	even := min(limit.lines, f.Lines/parts+limit.lines/5)
 	var pieces []Piece
 	for _, r := range source.Split(file.Path, t.Text(file.Path), whole.Range, even, limit.bytes, overlap) {
-		pieces = append(pieces, Piece{Pending: file, Range: r, Total: f.Lines, size: size{r.Len(), 0}})
+		pieces = append(pieces, Piece{Pending: file, Range: r, Total: f.Lines, size: size{r.Len(), int(f.Size) * r.Len() / max(1, f.Lines)}})
 	}
 	if len(pieces) == 0 {
 		return []Piece{whole} // it cannot be read, which showing it will report

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/bugbot/bugbot/internal/agent/prompt"
+	"github.com/bugbot/bugbot/internal/repo/shown"
 	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/internal/repo/tree"
 	"github.com/bugbot/bugbot/internal/stage/find/coverage"
@@ -92,9 +93,9 @@ func (p Piece) Show(t *tree.Tree) (prompt.File, error) {
 		return file, fmt.Errorf("the version of %s that the change starts from cannot be read", pending.Path)
 	}
 	hunks := hunksOf(t, pending)[p.Range.Start-1 : p.Range.End]
-	file.Diff = source.Unified(pending.BasePath, pending.Path, old, file.Lines, hunks, diffContext)
+	file.Diff = shown.Unified(pending.BasePath, pending.Path, old, file.Lines, hunks, diffContext)
 	if len(file.Lines) > 0 {
-		for _, h := range hunks {
+		for _, h := range visible(pending, old, file.Lines, hunks) {
 			file.Shown = append(file.Shown, around(pending.Path, file.Lines, h))
 		}
 		file.Shown = source.Merge(file.Shown)

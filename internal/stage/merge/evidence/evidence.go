@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/bugbot/bugbot/internal/agent/answer"
+	"github.com/bugbot/bugbot/internal/repo/shown"
 	"github.com/bugbot/bugbot/internal/repo/source"
 )
 
@@ -86,7 +87,7 @@ func (c *Checker) placeIn(file string, r answer.Report) Placement {
 	if strings.TrimSpace(r.Snippet) == "" {
 		return p
 	}
-	code, found := source.Locate(lines, r.Snippet, cited)
+	code, found := shown.Locate(file, lines, r.Snippet, cited)
 	if !found {
 		p.Invented = true
 		return p

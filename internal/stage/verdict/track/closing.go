@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bugbot/bugbot/internal/repo/shown"
 	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/state"
 )
@@ -71,7 +72,8 @@ var word = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
 // sameShape reports whether f's function still has the quoted code.
 func (k *Tracker) sameShape(f *state.Finding) bool {
 	lines := k.Tree.Text(f.File)
-	return hasShape(f, slice(lines, source.Block(f.File, lines, Lines(f))))
+	block := source.Block(f.File, lines, Lines(f))
+	return hasShape(f, slices.Concat(slice(lines, block), shown.Code(f.File, lines, block)))
 }
 
 // hasShape reports whether lines have the code that f quotes, apart from names, layout and comments.
@@ -213,7 +215,8 @@ func (k *Tracker) quoted(f *state.Finding) bool { return quotedAt(f, k.Tree.Text
 
 func quotedAt(f *state.Finding, lines []string) bool {
 	const around = 3
-	near := slice(lines, source.Range{Start: f.Line - around, End: f.EndLine + around})
+	r := source.Range{Start: f.Line - around, End: f.EndLine + around}
+	near := slices.Concat(slice(lines, r), shown.Code(f.File, lines, r))
 	_, found := source.Locate(near, f.Snippet, source.Range{Start: 1, End: len(near)})
 	return found
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bugbot/bugbot/internal/repo/shown"
 	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/internal/repo/tree"
 	"github.com/bugbot/bugbot/state"
@@ -49,6 +50,9 @@ func (m *mover) follow(f *state.Finding) {
 	}
 	m.followBack(f)
 	m.search(f)
+	if edited {
+		f.Cell = shown.Cell(f.File, m.tree.Text(f.File), f.Snippet, Lines(f))
+	}
 	missing := m.tree.Version(f.File) == "" || m.predates(f)
 	f.Absent = missing && (f.Absent || !m.needsJudge(f))
 }

@@ -100,5 +100,5 @@ func (k *Tracker) reported(f *state.Finding) []Place {
 func (k *Tracker) Stands(f *state.Finding, s state.Sighting) bool {
 	at := k.Where(f, s)
 	return s.Version == k.Tree.Version(at.File) ||
-		quotedAt(&state.Finding{Line: at.Range.Start, EndLine: at.Range.End, Snippet: s.Snippet}, k.Tree.Text(at.File))
+		quotedAt(&state.Finding{File: at.File, Line: at.Range.Start, EndLine: at.Range.End, Snippet: s.Snippet}, k.Tree.Text(at.File))
 }

@@ -39,6 +39,12 @@ func (f *Finding) Clone() *Finding {
 	c.Code = slices.Clone(f.Code)
 	c.Former = slices.Clone(f.Former)
 	c.Publication = f.Publication.Clone()
+	if f.Proof != nil {
+		c.Proof = new(*f.Proof)
+	}
+	if f.Odds != nil {
+		c.Odds = new(*f.Odds)
+	}
 	if f.Lint != nil {
 		c.Lint = new(*f.Lint)
 	}

@@ -59,6 +59,11 @@ type Finding struct {
 	Changed    bool       `json:"changed,omitzero"` // its code differs from what was last reported or judged
 	Absent     bool       `json:"absent,omitzero"`  // its code is not in this tree, so it does not count
 
+	// The next three only order and fold findings. They never unblock or hide one.
+	Proof *Proof `json:"proof,omitzero"`
+	Odds  *int   `json:"odds,omitzero"`  // from 0 to 100, that the author would change the code on reading this
+	Group string `json:"group,omitzero"` // is shared by the findings that one edit would mend
+
 	Lint      *Lint      `json:"lint,omitzero"` // set if a linter reported it
 	Sightings []Sighting `json:"sightings"`
 	Decisions []Decision `json:"decisions,omitempty"` // oldest first

@@ -22,16 +22,21 @@ var (
 	function = regexp.MustCompile(modifiers + `(?:func|def|fn|fun|function)\b|\).*\{.*\};?$|=>`)
 )
 
+// Block is [Text.Block] for a text that is asked once.
+func Block(path string, lines []string, r Range) Range { return NewText(lines).Block(path, r) }
+
 // Block returns the functions or declarations that hold r, with the comments
 // above them: for a method, the method and not its class. Outside any, it
 // returns the lines around r. The result always contains r, and is otherwise
 // cut down to 150 lines.
-func Block(path string, lines []string, r Range) Range {
-	r = r.Clamp(len(lines))
-	if len(lines) == 0 || r.Len() >= maxBlock {
+func (t *Text) Block(path string, r Range) Range {
+	r = r.Clamp(len(t.Lines))
+	if len(t.Lines) == 0 || r.Len() >= maxBlock {
 		return r
 	}
-	o := newOutline(path, lines)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	o := t.nesting(path)
 	inside := r // blank lines at the edges do not pull in a neighbour
 	for inside.Start < inside.End && o.text(inside.Start) == "" {
 		inside.Start++
@@ -48,10 +53,10 @@ func Block(path string, lines []string, r Range) Range {
 }
 
 // block returns the function or declaration that holds line n, or a window around it.
-func (o *outline) block(n int) Range {
-	for _, step := range []int{1, -1} {
-		if code := o.code(n, step); code > 0 {
-			if r := o.declaration(code); r.Contains(n) {
+func (o *nesting) block(n int) Range {
+	for _, code := range []int32{o.at[n].below, o.at[n].above} {
+		if code > 0 {
+			if r := o.declaration(int(code)); r.Contains(n) {
 				return r
 			}
 		}
@@ -61,18 +66,15 @@ func (o *outline) block(n int) Range {
 
 // declaration returns the outermost statement around the code at line n that is
 // not a container. A field or a lone statement gives its container, if it has one.
-func (o *outline) declaration(n int) Range {
+func (o *nesting) declaration(n int) Range {
 	headers := o.headers(n)
 	var outer Range
 	for i := len(headers) - 1; i >= 0; i-- {
-		header := headers[i]
-		r, text := o.extent(header), o.text(header)
-		if container.MatchString(text) {
-			outer = r
-			continue
-		}
-		if r.End > header || function.MatchString(text) {
-			return r
+		switch s := o.statement(headers[i]); {
+		case s.container:
+			outer = s.Range
+		case s.declares:
+			return s.Range
 		}
 	}
 	return outer

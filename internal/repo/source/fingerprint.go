@@ -2,8 +2,7 @@ package source
 
 import (
 	"fmt"
-	"iter"
-	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode"
@@ -34,53 +33,90 @@ func Fingerprint(lines []string, r Range) string {
 	return fmt.Sprintf("%d-%016x", len(hashed), sum)
 }
 
+// Find is [Text.Find] for a text that is asked once.
+func Find(lines []string, fingerprint string, near int) (Range, bool) {
+	return NewText(lines).Find(fingerprint, near)
+}
+
 // Find returns the lines with the given fingerprint that start nearest to line
 // near. The range starts and ends on a line that is not blank.
-func Find(lines []string, fingerprint string, near int) (Range, bool) {
-	at := Range{near, near}.Clamp(len(lines))
+func (t *Text) Find(fingerprint string, near int) (Range, bool) {
+	w, size, starts := t.copies(fingerprint)
+	at := Range{near, near}.Clamp(len(t.Lines))
+	next := sort.Search(len(starts), func(i int) bool { return w.lines[starts[i]].number >= at.Start })
 	var best Range
 	nearest := -1
-	for r := range copies(lines, fingerprint) {
+	for _, i := range starts[max(next-1, 0):min(next+1, len(starts))] {
 		// The fingerprinted range may have begun on the blank lines above.
-		start := Range{r.Start, r.Start}
-		for start.Start > 1 && strings.TrimSpace(lines[start.Start-2]) == "" {
-			start.Start--
+		start := Range{1, w.lines[i].number}
+		if i > 0 {
+			start.Start = w.lines[i-1].number + 1
 		}
 		if d := start.distance(at); nearest < 0 || d < nearest {
-			best, nearest = r, d
+			best, nearest = Range{start.End, w.lines[int(i)+size-1].number}, d
 		}
 	}
 	return best, nearest >= 0
 }
 
-// Count returns how many places in lines have the given fingerprint.
-func Count(lines []string, fingerprint string) int {
-	return len(slices.Collect(copies(lines, fingerprint)))
+// Count returns how many places have the given fingerprint.
+func (t *Text) Count(fingerprint string) int {
+	_, _, starts := t.copies(fingerprint)
+	return len(starts)
 }
 
-// copies slides a window of the fingerprint's size over the lines.
-func copies(lines []string, fingerprint string) iter.Seq[Range] {
-	return func(yield func(Range) bool) {
-		count, digits, _ := strings.Cut(fingerprint, "-")
-		size, sizeErr := strconv.Atoi(count)
-		want, sumErr := strconv.ParseUint(digits, 16, 64)
-		if sizeErr != nil || sumErr != nil || size < 1 {
-			return
+// copies returns where the windows with a fingerprint start, in order.
+func (t *Text) copies(fingerprint string) (w *windows, size int, starts []int32) {
+	size, sum, ok := parseFingerprint(fingerprint)
+	if !ok {
+		return nil, 0, nil
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	w = t.hashed()
+	return w, size, w.find(size, sum)
+}
+
+func (t *Text) hashed() *windows {
+	if t.windows == nil {
+		t.windows = newWindows(t.Lines)
+	}
+	return t.windows
+}
+
+func parseFingerprint(fingerprint string) (size int, sum uint64, ok bool) {
+	count, digits, _ := strings.Cut(fingerprint, "-")
+	size, sizeErr := strconv.Atoi(count)
+	sum, sumErr := strconv.ParseUint(digits, 16, 64)
+	return size, sum, sizeErr == nil && sumErr == nil && size > 0
+}
+
+// Fingerprints is a set of them, by size and sum, to be looked for all at once.
+type Fingerprints map[int]map[uint64]string
+
+// Add puts a fingerprint into the set.
+func (set Fingerprints) Add(fingerprint string) {
+	if size, sum, ok := parseFingerprint(fingerprint); ok {
+		if set[size] == nil {
+			set[size] = map[uint64]string{}
 		}
-		hashed := hashLines(lines)
-		sum, leaving := uint64(0), uint64(1)
-		for i, l := range hashed {
-			sum = sum*windowBase + l.hash
-			if i < size {
-				leaving *= windowBase
-			} else {
-				sum -= leaving * hashed[i-size].hash
-			}
-			if i >= size-1 && sum == want && !yield(Range{hashed[i-size+1].number, l.number}) {
-				return
+		set[size][sum] = fingerprint
+	}
+}
+
+// Holds returns those of a set of fingerprints that stand in the text.
+func (t *Text) Holds(set Fingerprints) map[string]bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	w, held := t.hashed(), map[string]bool{}
+	for size, sums := range set {
+		for _, sum := range w.all(size) {
+			if fingerprint, ok := sums[sum]; ok {
+				held[fingerprint] = true
 			}
 		}
 	}
+	return held
 }
 
 type hashedLine struct {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode"
@@ -32,7 +33,8 @@ func Changed(hs []Hunk) int {
 func Follow(hs []Hunk, r Range) (moved Range, touched bool) {
 	r = r.Clamp(math.MaxInt32)
 	moved = r
-	for _, h := range hs {
+	above := sort.Search(len(hs), func(i int) bool { return hs[i].oldEnd() > r.Start })
+	for _, h := range hs[max(above-1, 0):] { // the last hunk above r tells the shift of them all
 		if h.OldStart > r.End {
 			break
 		}

@@ -2,7 +2,6 @@ package source
 
 import (
 	"slices"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -10,48 +9,60 @@ import (
 // maxGap is the most lines that one "..." in a snippet may stand for.
 const maxGap = 300
 
-// Locate returns the lines on which snippet stands: the copy within cited, or
+// Locate is [Text.Locate] for a text that is asked once.
+func Locate(lines []string, snippet string, cited Range) (Range, bool) {
+	return NewText(lines).Locate(NewQuote(snippet), cited)
+}
+
+// Locate returns the lines on which a quote stands: the copy within cited, or
 // else the one nearest to it. It overlooks what quoting does to code: white
 // space, line breaks, line numbers, diff marks, code fences, "..." for a part
 // left out, a mask for a secret, and comments added or dropped. The code itself
 // must all be there, in order.
-func Locate(lines []string, snippet string, cited Range) (Range, bool) {
-	if strings.Trim(snippet, ".… \t\r\n") == "" {
-		return Range{}, false // dots alone quote nothing, though the code may have some
-	}
-	cited = cited.Clamp(len(lines))
+func (t *Text) Locate(q *Quote, cited Range) (Range, bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	cited = cited.Clamp(len(t.Lines))
 	var best Range
-	try := func(text *squeezed, pieces []string) (done bool) {
-		if r, ok := text.nearest(pieces, cited); ok && (best == Range{} || r.distance(cited) < best.distance(cited)) {
-			best = r
+	try := func(text *squeezed, forms [][]string) (done bool) {
+		for _, pieces := range forms {
+			if r, ok := text.nearest(pieces, cited); ok && (best == Range{} || r.distance(cited) < best.distance(cited)) {
+				best = r
+			}
+			if best.Overlaps(cited) {
+				return true
+			}
 		}
-		return best.Overlaps(cited)
+		return false
 	}
-	quoted := readings(snippet)
-	whole := squeeze(lines)
-	for _, q := range quoted {
-		if try(whole, []string{squeeze(q).text}) {
-			return best, true
-		}
-	}
-	for _, q := range quoted {
-		if try(whole, pieces(q)) {
-			return best, true
-		}
-	}
-	slashes := !slices.ContainsFunc(lines, opensPythonBlock)
-	code := squeeze(withoutComments(lines, slashes))
-	for _, q := range quoted {
-		if try(code, pieces(withoutComments(q, slashes))) {
-			break
-		}
+	if !try(t.squeezed(), q.exact) && !try(t.squeezed(), q.gapped()) {
+		code := t.squeezedCode()
+		try(code, q.bare(t.slashes))
 	}
 	return best, best != Range{}
 }
 
+func (t *Text) squeezed() *squeezed {
+	if t.whole == nil {
+		t.whole = squeeze(t.Lines)
+	}
+	return t.whole
+}
+
+func (t *Text) squeezedCode() *squeezed {
+	if t.code == nil {
+		t.slashes = !slices.ContainsFunc(t.Lines, opensPythonBlock)
+		t.code = t.squeezed()
+		if lines := withoutComments(t.Lines, t.slashes); !slices.Equal(lines, t.Lines) {
+			t.code = squeeze(lines)
+		}
+	}
+	return t.code
+}
+
 // squeezed is a text without its white space.
 type squeezed struct {
-	text   string
+	Haystack
 	starts []int  // the offset in text of each line
 	spaced []bool // whether white space stood before each byte
 }
@@ -87,18 +98,7 @@ func (s *squeezed) offsets(piece string) []int {
 	cuts := func(at int) bool {
 		return at > 0 && at < len(s.text) && !s.spaced[at] && isWord(s.text[at-1]) && isWord(s.text[at])
 	}
-	var found []int
-	for at := 0; piece != ""; at++ {
-		i := strings.Index(s.text[at:], piece)
-		if i < 0 {
-			break
-		}
-		at += i
-		if !cuts(at) && !cuts(at+len(piece)) {
-			found = append(found, at)
-		}
-	}
-	return found
+	return slices.DeleteFunc(s.find(piece), func(at int) bool { return cuts(at) || cuts(at+len(piece)) })
 }
 
 // nearest returns the best place where the pieces stand in order: the nearest to

@@ -80,8 +80,8 @@ func TestFingerprint(t *testing.T) {
 	if p != "2-f20cd4d67caaa2b1" {
 		t.Errorf("Fingerprint = %q: saved ones would no longer be found", p)
 	}
-	if got, ok := Find(lines, p, 5); !ok || got != (Range{4, 6}) || Count(lines, p) != 2 {
-		t.Errorf("Find = %v, %v; Count = %d", got, ok, Count(lines, p))
+	if got, ok := Find(lines, p, 5); !ok || got != (Range{4, 6}) || NewText(lines).Count(p) != 2 {
+		t.Errorf("Find = %v, %v; Count = %d", got, ok, NewText(lines).Count(p))
 	}
 	for _, absent := range []string{"", "x", "0-0", "-1-0", "99999999999-1", Fingerprint([]string{"a := 2", "b()"}, Range{1, 2})} {
 		if got, ok := Find(lines, absent, 1); ok {

@@ -21,6 +21,7 @@ type Tree struct {
 	diffs map[[2]string]diff
 	pasts map[string]*past // by tree
 
+	texts      texts
 	remembered sync.Once
 }
 
@@ -53,15 +54,29 @@ func (t *Tree) Text(path string) []string {
 	return lines
 }
 
-// Old returns the lines of an earlier version of any file, unless its content is lost.
+// Source returns a file for many questions about it. One that is missing or unreadable has no lines.
+func (t *Tree) Source(path string) *source.Text {
+	return t.texts.get(textKey{path: path}, func() ([]string, bool) { return t.Text(path), true }).Text
+}
+
+// Old returns the lines of an earlier version of any file, unless its content is lost. The caller must not change them.
 func (t *Tree) Old(version string) ([]string, bool) {
-	if path, ok := t.from[version]; ok {
-		if lines, err := t.base.Lines(path); err == nil {
-			return lines, true
+	old, ok := t.OldSource(version)
+	return old.Lines, ok
+}
+
+// OldSource is [Tree.Old] for many questions.
+func (t *Tree) OldSource(version string) (*source.Text, bool) {
+	old := t.texts.get(textKey{version: version}, func() ([]string, bool) {
+		if path, ok := t.from[version]; ok {
+			if lines, err := t.base.Lines(path); err == nil {
+				return lines, true
+			}
 		}
-	}
-	data, err := t.repo.Content(version)
-	return source.Lines(data), err == nil
+		data, err := t.repo.Content(version)
+		return source.Lines(data), err == nil
+	})
+	return old.Text, old.ok
 }
 
 // Diff returns what turns an earlier version into the file at path, unless that version is lost.

@@ -39,20 +39,26 @@ func hunksOf(t *tree.Tree, pending coverage.Pending) []source.Hunk {
 
 // around returns the functions that enclose a hunk in the new text.
 func around(path string, lines []string, h source.Hunk) source.Range {
+	return aroundIn(path, source.NewText(lines), h)
+}
+
+// aroundIn is around for a text that is asked about many hunks.
+func aroundIn(path string, text *source.Text, h source.Hunk) source.Range {
 	r := source.Range{Start: h.NewStart, End: h.NewStart + h.NewLines - 1}
 	if h.NewLines == 0 {
-		r = source.Range{Start: max(1, h.NewStart-1), End: min(len(lines), h.NewStart)}
+		r = source.Range{Start: max(1, h.NewStart-1), End: min(len(text.Lines), h.NewStart)}
 	}
-	return source.Block(path, lines, r)
+	return text.Block(path, r)
 }
 
 func cutChange(t *tree.Tree, pending coverage.Pending, limit size) []Piece {
 	hunks, lines := hunksOf(t, pending), t.Text(pending.Path)
 	old, _ := t.Old(pending.Base)
+	text := source.NewText(lines)
 	var pieces []Piece
 	shownTo := 0 // the last line of source in the piece being filled
 	for i, h := range hunks {
-		block := around(pending.Path, lines, h)
+		block := aroundIn(pending.Path, text, h)
 		diff := measure(old, h.OldStart, h.OldStart+h.OldLines-1).plus(measure(lines, h.NewStart, h.NewStart+h.NewLines-1))
 		more := diff.plus(measure(lines, max(block.Start, shownTo+1), block.End))
 		if last := len(pieces) - 1; last >= 0 && pieces[last].size.plus(more).within(limit) {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/internal/repo/tree"
 	"github.com/bugbot/bugbot/internal/repo/workspace"
 	"github.com/bugbot/bugbot/state"
@@ -35,7 +34,7 @@ func (m *mover) resembles(f *state.Finding) bool {
 	if quotedAt(f, lines) {
 		return true
 	}
-	here := statements(slice(lines, source.Block(f.File, lines, Lines(f))))
+	here := statements(m.function(f))
 	quoted, found := statements(strings.Split(f.Snippet, "\n")), 0
 	for _, q := range quoted {
 		if slices.Contains(here, q) {
@@ -49,10 +48,17 @@ func (m *mover) resembles(f *state.Finding) bool {
 
 var comment = regexp.MustCompile(`(^|\s)(#|//|/\*|-- ).*`)
 
+func uncommented(line string) string {
+	if !strings.ContainsAny(line, "#/-") {
+		return line
+	}
+	return comment.ReplaceAllString(line, "")
+}
+
 // statements returns lines without their comments and white space, less those too short to tell anything.
 func statements(lines []string) (code []string) {
 	for _, line := range lines {
-		line = strings.Join(strings.Fields(comment.ReplaceAllString(line, "")), "")
+		line = strings.Join(strings.Fields(uncommented(line)), "")
 		if len(line) > 3 {
 			code = append(code, line)
 		}
@@ -78,7 +84,7 @@ func (m *mover) needsJudge(f *state.Finding) bool {
 			return file.Reason == "" && !m.olderThan(f, file.Path)
 		})
 	}
-	return slices.ContainsFunc(edits, func(e tree.Edit) bool { return !m.olderThan(f, e.Path) && len(m.written(f, e)) > 0 })
+	return slices.ContainsFunc(edits, func(e tree.Edit) bool { return !m.olderThan(f, e.Path) && len(m.written(f, e).ranges) > 0 })
 }
 
 // olderThan reports whether a file is in a version that was known before f was found.
@@ -93,7 +99,7 @@ func (m *mover) olderThan(f *state.Finding, file string) bool {
 func bareCode(lines []string) string {
 	var b strings.Builder
 	for _, line := range lines {
-		b.WriteString(strings.Join(strings.Fields(comment.ReplaceAllString(line, "")), ""))
+		b.WriteString(strings.Join(strings.Fields(uncommented(line)), ""))
 	}
 	return b.String()
 }

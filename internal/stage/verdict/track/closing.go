@@ -3,12 +3,13 @@ package track
 import (
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/bugbot/bugbot/internal/repo/shown"
 	"github.com/bugbot/bugbot/internal/repo/source"
+	"github.com/bugbot/bugbot/internal/repo/tree"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -18,7 +19,7 @@ const maxEdits = 64
 // An edit is one changed stretch of a file, or with no hunk the whole of a file that is gone or cannot be compared.
 type edit struct {
 	file string
-	old  []string
+	old  *source.Text
 	hunk *source.Hunk
 }
 
@@ -67,19 +68,30 @@ func (k *Tracker) close(f *state.Finding, d *state.Decision, cited []Place) {
 	}
 }
 
-var word = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
-
 // sameShape reports whether f's function still has the quoted code.
 func (k *Tracker) sameShape(f *state.Finding) bool {
-	lines := k.Tree.Text(f.File)
-	block := source.Block(f.File, lines, Lines(f))
-	return hasShape(f, slices.Concat(slice(lines, block), shown.Code(f.File, lines, block)))
+	return hasShape(f, slices.Concat(k.function(f), shown.Code(f.File, k.Tree.Text(f.File), Lines(f))))
 }
 
 // hasShape reports whether lines have the code that f quotes, apart from names, layout and comments.
 func hasShape(f *state.Finding, lines []string) bool {
-	shape := func(lines []string) string { return word.ReplaceAllString(bareCode(lines), "w") }
 	return strings.Contains(shape(lines), shape(strings.Split(f.Snippet, "\n")))
+}
+
+// shape returns bare code with "w" for each name.
+func shape(lines []string) string {
+	inName := false
+	return strings.Map(func(c rune) rune {
+		was := inName
+		inName = c == '_' || unicode.IsLetter(c) || was && unicode.IsNumber(c)
+		switch {
+		case !inName:
+			return c
+		case was:
+			return -1
+		}
+		return 'w'
+	}, bareCode(lines))
 }
 
 // changes reports whether an edit wrote one of a place's lines.
@@ -89,7 +101,7 @@ func (e edit) changes(p Place) bool {
 
 func (k *Tracker) functions(places []Place) []Place {
 	for i, p := range places {
-		places[i].Range = source.Block(p.File, k.Tree.Text(p.File), p.Range)
+		places[i].Range = k.block(p)
 	}
 	return places
 }
@@ -98,14 +110,22 @@ func (k *Tracker) functions(places []Place) []Place {
 func (k *Tracker) editsSince(f *state.Finding) (edits []edit, known bool) {
 	files, known := k.Tree.Since(f.Tree, f.File)
 	for _, e := range files {
-		old, readable := k.Tree.Old(e.Before)
-		if e.Before != "" && !readable {
-			edits = append(edits, edit{file: e.Path})
-		} else {
-			edits = append(edits, k.editsOf(e.Path, old)...)
-		}
+		edits = append(edits, k.editsIn(e)...)
 	}
 	return edits, known
+}
+
+func (k *Tracker) editsIn(e tree.Edit) []edit {
+	known, _ := k.edits.Load(e)
+	edits, ok := known.([]edit)
+	if !ok {
+		edits = []edit{{file: e.Path}}
+		if old, readable := k.Tree.Old(e.Before); readable || e.Before == "" {
+			edits = k.editsOf(e.Path, old)
+		}
+		k.edits.Store(e, edits)
+	}
+	return edits
 }
 
 // editsOf returns how a file differs from an earlier text in more than white space.
@@ -114,11 +134,12 @@ func (k *Tracker) editsOf(file string, old []string) (edits []edit) {
 	if len(now) == 0 {
 		return []edit{{file: file}}
 	}
+	text := source.NewText(old)
 	for _, h := range source.Diff(old, now) {
 		before, after := old[h.OldStart-1:][:h.OldLines], now[h.NewStart-1:][:h.NewLines]
 		all := source.Range{Start: 1, End: math.MaxInt32}
 		if source.Fingerprint(before, all) != source.Fingerprint(after, all) || indentOf(file, before, all) != indentOf(file, after, all) {
-			edits = append(edits, edit{file, old, &h})
+			edits = append(edits, edit{file, text, &h})
 		}
 	}
 	return edits
@@ -132,7 +153,7 @@ func (k *Tracker) editMarks(edits []edit) (marks []state.Mark) {
 		for context := 0; e.hunk != nil && context <= maxContext; context++ {
 			r := e.lines()
 			wide := mark(e.file, m.Version, now, source.Range{Start: r.Start - context, End: r.End + context}.Clamp(len(now)))
-			if !stands(wide, e.old) && source.Count(now, wide.Print) == 1 {
+			if !stands(wide, e.old) && k.Tree.Source(e.file).Count(wide.Print) == 1 {
 				m = wide
 				break
 			}
@@ -231,7 +252,7 @@ func (m *mover) upgrade(f *state.Finding) {
 		}
 		d.Exact, d.Code = true, "unknown"
 		closed := f.Status == state.Fixed || f.Status == state.Resolved
-		if d.Tree == m.tree.ID || closed && f.Tree != m.tree.ID && m.lastReviewed() {
+		if d.Tree == m.tree.ID || closed && f.Tree != m.tree.ID && m.reviewed() {
 			d.Code, d.Version = m.tree.Code(), m.tree.Version(f.File)
 		}
 	}

@@ -53,7 +53,7 @@ func (k *Tracker) Decide(f *state.Finding, d state.Decision, cited ...Place) {
 	case !d.Binding(), d.Call == state.CallReopened:
 	case d.Call == state.CallDismissed:
 		f.Print = source.Fingerprint(k.Tree.Text(f.File), Lines(f))
-		d.Print, d.Owner = f.Print, owner(f, k.Tree.Text(f.File))
+		d.Print, d.Owner = f.Print, owner(f, k.Tree.Source(f.File))
 	case removal(&d):
 		if fix := k.UnjudgedFix(f); fix != nil && d.By != state.ByPerson {
 			d.Call, d.Removed, d.RestsOn = state.CallFixed, slices.Clone(fix.Removed), slices.Clone(fix.RestsOn)

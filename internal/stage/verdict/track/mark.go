@@ -5,6 +5,7 @@ import (
 	"hash/fnv"
 	"path"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/bugbot/bugbot/internal/repo/source"
@@ -29,12 +30,20 @@ func (k *Tracker) Marks(places ...Place) []state.Mark {
 		if len(lines) == 0 {
 			continue
 		}
-		m := mark(p.File, k.Tree.Version(p.File), lines, source.Block(p.File, lines, p.Range))
+		m := mark(p.File, k.Tree.Version(p.File), lines, k.block(p))
 		if m.Print != "" && !slices.ContainsFunc(marks, func(o state.Mark) bool { return sameCode(m, o) }) {
 			marks = append(marks, m)
 		}
 	}
 	return marks
+}
+
+// block returns the lines of the function around a place.
+func (k *Tracker) block(p Place) source.Range { return k.Tree.Source(p.File).Block(p.File, p.Range) }
+
+// function returns the text of the function around f.
+func (k *Tracker) function(f *state.Finding) []string {
+	return slice(k.Tree.Text(f.File), k.block(Place{f.File, Lines(f)}))
 }
 
 func sameCode(a, b state.Mark) bool { return a.File == b.File && a.Print == b.Print }
@@ -61,14 +70,14 @@ func slice(lines []string, r source.Range) []string {
 	return lines[min(max(r.Start-1, 0), end):end]
 }
 
-// stands reports whether the marked code is somewhere in lines.
-func stands(m state.Mark, lines []string) bool {
-	r, ok := source.Find(lines, m.Print, m.Line)
-	return ok && (m.Indent == "" || m.Indent == indentOf(m.File, lines, r))
+// stands reports whether the marked code is somewhere in a text.
+func stands(m state.Mark, text *source.Text) bool {
+	r, ok := text.Find(m.Print, m.Line)
+	return ok && (m.Indent == "" || m.Indent == indentOf(m.File, text.Lines, r))
 }
 
 func present(t *tree.Tree, m state.Mark) bool {
-	return t.Version(m.File) == m.Version || stands(m, t.Text(m.File))
+	return t.Version(m.File) == m.Version || stands(m, t.Source(m.File))
 }
 
 // Intact reports whether all the marked code is in the tree.
@@ -82,10 +91,10 @@ func (k *Tracker) stretch(m state.Mark) (source.Range, bool) {
 	case "":
 		return source.Range{}, false
 	case m.Version:
-		return source.Find(k.Tree.Text(m.File), m.Print, m.Line)
+		return k.Tree.Source(m.File).Find(m.Print, m.Line)
 	}
-	old, _ := k.Tree.Old(m.Version)
-	return source.Find(old, m.Print, m.Line)
+	old, _ := k.Tree.OldSource(m.Version)
+	return old.Find(m.Print, m.Line)
 }
 
 // removed marks what edits have taken out of the functions in which f was last seen.
@@ -110,12 +119,13 @@ func (k *Tracker) editedFrom(file string, old []string) []state.Mark {
 // Each mark takes in neighbouring lines until it is distinctive and absent now, so
 // that undoing a pure insertion brings one back too.
 func (k *Tracker) replaced(file string, old []string, hunks []source.Hunk, within source.Range) []state.Mark {
-	now := k.Tree.Text(file)
+	now := k.Tree.Source(file)
 	var marks []state.Mark
-	for _, h := range hunks {
+	first := sort.Search(len(hunks), func(i int) bool { return hunks[i].OldStart+hunks[i].OldLines >= within.Start })
+	for _, h := range hunks[first:] {
 		r := source.Range{Start: h.OldStart, End: h.OldStart + h.OldLines - 1}
-		if r.End+1 < within.Start || r.Start-1 > within.End {
-			continue
+		if r.Start-1 > within.End {
+			break
 		}
 		for context := 0; context <= maxContext; context++ {
 			wide := source.Range{Start: max(1, r.Start-context), End: min(len(old), r.End+context)}
@@ -145,12 +155,12 @@ func (k *Tracker) returned(f *state.Finding, d *state.Decision) bool {
 			continue
 		}
 		edited = true
-		if stands(m, k.Tree.Text(m.File)) || slices.ContainsFunc(f.Sightings, func(s state.Sighting) bool { return s.Version == version }) {
+		if stands(m, k.Tree.Source(m.File)) || slices.ContainsFunc(f.Sightings, func(s state.Sighting) bool { return s.Version == version }) {
 			return true
 		}
 	}
 	missing := func(m state.Mark) bool {
-		return !present(k.Tree, m) && (!slices.Contains(f.Former, m.File) || !stands(m, k.Tree.Text(f.File)))
+		return !present(k.Tree, m) && (!slices.Contains(f.Former, m.File) || !stands(m, k.Tree.Source(f.File)))
 	}
 	return edited && slices.ContainsFunc(buggyCode(f), func(marks []state.Mark) bool {
 		return len(marks) > 0 && !slices.ContainsFunc(marks, missing)

@@ -20,6 +20,11 @@ type mover struct {
 	state *state.State
 	fresh []string // see unseen
 	known bool     // fresh has been worked out
+
+	unseenByExt map[string]*fileSet
+	reviewed    func() bool // see lastReviewed
+	arrivals    arrivals
+	writings    writings
 }
 
 // follow moves f to where its code stands now.
@@ -36,7 +41,7 @@ func (m *mover) follow(f *state.Finding) {
 	if (edited || f.Absent) && !m.at(f, f.File) {
 		homes := f.Former
 		if !f.Absent { // it has only now gone missing
-			homes = slices.Concat(homes, slices.DeleteFunc(m.candidates(f.File), func(file string) bool { return !m.arrived(f, file) }))
+			homes = slices.Concat(homes, m.arrivedIn(f))
 		}
 		if i := slices.IndexFunc(homes, func(file string) bool { return file != f.File && m.holdsFunction(f, file) }); i >= 0 {
 			m.relocate(f, homes[i], nil)
@@ -76,11 +81,11 @@ func (m *mover) followBack(f *state.Finding) {
 
 // seenIn returns f's lines in a file that has exactly the version, or the function, in which the bug was seen.
 func (m *mover) seenIn(f *state.Finding, file string) (source.Range, bool) {
-	lines := m.tree.Text(file)
+	text := m.tree.Source(file)
 	for _, marks := range buggyCode(f) {
 		for _, c := range marks {
-			if block, ok := source.Find(lines, c.Print, c.Line); ok && stands(c, lines) {
-				if r, ok := source.Find(slice(lines, block), f.Print, 1); ok {
+			if block, ok := text.Find(c.Print, c.Line); ok && stands(c, text) {
+				if r, ok := source.Find(slice(text.Lines, block), f.Print, 1); ok {
 					return source.Range{Start: block.Start + r.Start - 1, End: block.Start + r.End - 1}, true
 				}
 			}
@@ -97,26 +102,26 @@ func (m *mover) seenIn(f *state.Finding, file string) (source.Range, bool) {
 // within returns where f's lines are in the new version of their file.
 func (m *mover) within(f *state.Finding) source.Range {
 	r, intact := m.tree.Follow(f.Version, f.File, Lines(f))
-	now := m.tree.Text(f.File)
-	if intact && source.Fingerprint(now, r) == f.Print {
+	now := m.tree.Source(f.File)
+	if intact && source.Fingerprint(now.Lines, r) == f.Print {
 		return r
 	}
-	found, ok := source.Find(now, f.Print, r.Start)
+	found, ok := now.Find(f.Print, r.Start)
 	if !ok {
 		// r is all that replaced its lines, which may be much more than they were.
-		if in, quoted := source.Locate(slice(now, r), f.Snippet, source.Range{Start: 1, End: 1}); quoted && r.Len() > Lines(f).Len() {
+		if in, quoted := source.Locate(slice(now.Lines, r), f.Snippet, source.Range{Start: 1, End: 1}); quoted && r.Len() > Lines(f).Len() {
 			return source.Range{Start: r.Start + in.Start - 1, End: r.Start + in.End - 1}
 		}
 		return r
 	}
 	// The same text may stand, correctly, elsewhere in the file. Take the copy that
 	// was found only if the counts say that f's own lines moved or came back.
-	old, known := m.tree.Old(f.Version)
-	others := source.Count(old, f.Print)
-	if source.Fingerprint(old, Lines(f)) == f.Print {
+	old, known := m.tree.OldSource(f.Version)
+	others := old.Count(f.Print)
+	if source.Fingerprint(old.Lines, Lines(f)) == f.Print {
 		others--
 	}
-	if !known || source.Count(now, f.Print) > others {
+	if !known || now.Count(f.Print) > others {
 		return found
 	}
 	return r
@@ -124,33 +129,23 @@ func (m *mover) within(f *state.Finding) source.Range {
 
 // at reports whether f's own lines stand anywhere in a file.
 func (m *mover) at(f *state.Finding, file string) bool {
-	_, ok := source.Find(m.tree.Text(file), f.Print, f.Line)
+	_, ok := m.tree.Source(file).Find(f.Print, f.Line)
 	return ok
-}
-
-// arrived reports whether a file has f's lines more often than at its last review. What stood there before is not f.
-func (m *mover) arrived(f *state.Finding, file string) bool {
-	now := source.Count(m.tree.Text(file), f.Print)
-	if reviews := m.state.Coverage[file]; now > 0 && len(reviews) > 0 {
-		old, _ := m.tree.Old(reviews[len(reviews)-1].Version)
-		return now > source.Count(old, f.Print)
-	}
-	return now > 0
 }
 
 func (m *mover) holdsFunction(f *state.Finding, file string) bool {
 	return m.at(f, file) && (slices.Contains(f.Former, file) || slices.ContainsFunc(f.Code, func(c state.Mark) bool {
-		return c.File == f.File && stands(c, m.tree.Text(file))
+		return c.File == f.File && stands(c, m.tree.Source(file))
 	}))
 }
 
 // relocate moves f, whose function now stands in another file, and the marks of that function.
 // With no lines given, it looks for them.
 func (m *mover) relocate(f *state.Finding, file string, to *source.Range) {
-	lines, near := m.tree.Text(file), f.Line
+	text, near := m.tree.Source(file), f.Line
 	eachMarks(f, func(marks []state.Mark, removed bool) {
 		for i, c := range marks {
-			if r, ok := source.Find(lines, c.Print, c.Line); ok && c.File == f.File && !removed {
+			if r, ok := text.Find(c.Print, c.Line); ok && c.File == f.File && !removed {
 				marks[i].File, marks[i].Line, marks[i].Version = file, r.Start, m.tree.Version(file)
 				near = r.Start
 			} else if c.File == f.File && removed {
@@ -158,9 +153,9 @@ func (m *mover) relocate(f *state.Finding, file string, to *source.Range) {
 			}
 		}
 	})
-	r, _ := source.Find(lines, f.Print, near)
+	r, _ := text.Find(f.Print, near)
 	if to != nil {
-		r, f.Print = *to, source.Fingerprint(lines, *to)
+		r, f.Print = *to, source.Fingerprint(text.Lines, *to)
 	}
 	f.Former = append(slices.DeleteFunc(slices.Clone(f.Former), func(s string) bool { return s == file }), f.File)
 	f.File, f.Line, f.EndLine, f.Version = file, r.Start, r.End, m.tree.Version(file)

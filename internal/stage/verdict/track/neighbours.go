@@ -41,8 +41,7 @@ func functionName(lines []string) string {
 // neighbours returns the functions in which a guard for f would stand: those that call f's function,
 // those that it calls, and those that a judge's evidence names. They are found by name alone.
 func (k *Tracker) neighbours(f *state.Finding, evidence string) (places []Place) {
-	lines := k.Tree.Text(f.File)
-	own := slice(lines, source.Block(f.File, lines, Lines(f)))
+	own := k.function(f)
 	name, named := functionName(own), map[string]bool{}
 	for _, m := range call.FindAllStringSubmatch(strings.Join(own, "\n"), -1) {
 		named[m[1]] = true
@@ -100,14 +99,15 @@ func (k *Tracker) lostACheck(since string) bool {
 		for _, h := range hunks {
 			written.WriteString(bareCode(k.Tree.Text(e.Path)[h.NewStart-1:][:h.NewLines]))
 			for _, line := range old[h.OldStart-1:][:h.OldLines] {
-				if check.MatchString(comment.ReplaceAllString(line, "")) {
+				if check.MatchString(uncommented(line)) {
 					removed[bareCode([]string{line})]++
 				}
 			}
 		}
 	}
+	all := source.NewHaystack(written.String())
 	for line, times := range removed {
-		lost = lost || strings.Count(written.String(), line) < times
+		lost = lost || all.Count(line) < times
 	}
 	k.checks.Store(since, lost)
 	return lost

@@ -10,13 +10,14 @@ import (
 
 // dismissed reports whether f's lines are still those that d dismissed. The same text in
 // another function is other code, unless the first function has only been renamed.
-func dismissed(f *state.Finding, d *state.Decision, lines []string) bool {
-	return d.Print == source.Fingerprint(lines, Lines(f)) && (d.Owner == "" || d.Owner == owner(f, lines) || source.Count(lines, d.Owner) == 0)
+func dismissed(f *state.Finding, d *state.Decision, text *source.Text) bool {
+	return d.Print == source.Fingerprint(text.Lines, Lines(f)) && (d.Owner == "" || d.Owner == owner(f, text) || text.Count(d.Owner) == 0)
 }
 
 // owner returns the fingerprint of the line that opens the function around f, or "" if f stands in none.
-func owner(f *state.Finding, lines []string) (opening string) {
-	above := source.Range{Start: source.Block(f.File, lines, Lines(f)).Start, End: f.Line}
+func owner(f *state.Finding, text *source.Text) (opening string) {
+	lines := text.Lines
+	above := source.Range{Start: text.Block(f.File, Lines(f)).Start, End: f.Line}
 	least := -1
 	for i, line := range slices.Backward(slice(lines, above)) {
 		code := strings.TrimLeft(line, " \t")

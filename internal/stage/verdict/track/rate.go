@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -91,7 +90,7 @@ func (k *Tracker) holding(f *state.Finding) (holding *state.Decision, inDoubt bo
 			reopened = true
 		case reopened && d.Call != state.CallReal:
 		case d.Call == state.CallDismissed:
-			if f.Absent || dismissed(f, d, k.Tree.Text(f.File)) {
+			if f.Absent || dismissed(f, d, k.Tree.Source(f.File)) {
 				return d, false
 			}
 		case holding != nil && (f.Absent || k.madeHere(f, holding) || !k.madeHere(f, d)):
@@ -132,7 +131,7 @@ func (k *Tracker) applies(f *state.Finding, d *state.Decision) bool {
 		if m.File != f.File {
 			return false
 		}
-		r, found := source.Find(k.Tree.Text(f.File), m.Print, f.Line)
+		r, found := k.Tree.Source(f.File).Find(m.Print, f.Line)
 		return found && Place{f.File, r}.overlaps(Place{f.File, Lines(f)})
 	}
 	return k.Intact(d.RestsOn) && (len(d.RestsOn) == 0 || d.Version == k.Tree.Version(f.File) || slices.ContainsFunc(d.RestsOn, holdsFinding))

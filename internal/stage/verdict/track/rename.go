@@ -100,25 +100,14 @@ func (m *mover) unseen() []string {
 
 // candidates returns the unseen files that code from a file is most likely to have moved to.
 func (m *mover) candidates(from string) []string {
-	ext := path.Ext(from)
-	files := nearest(from, slices.DeleteFunc(slices.Clone(m.unseen()), func(file string) bool { return path.Ext(file) != ext }))
-	return files[:min(len(files), searchLimit)]
-}
-
-// nearest sorts files of the same name first, then those of the same folder.
-func nearest(from string, files []string) []string {
-	dir, name := path.Split(from)
-	distance := func(file string) int {
-		switch d, n := path.Split(file); {
-		case n == name:
-			return 0
-		case d == dir:
-			return 1
-		}
-		return 2
+	if m.unseenByExt == nil {
+		m.unseenByExt = map[string]*fileSet{}
 	}
-	slices.SortStableFunc(files, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
-	return files
+	ext := path.Ext(from)
+	if m.unseenByExt[ext] == nil {
+		m.unseenByExt[ext] = newFileSet(slices.DeleteFunc(slices.Clone(m.unseen()), func(file string) bool { return path.Ext(file) != ext }))
+	}
+	return m.unseenByExt[ext].nearest(from)
 }
 
 func rename(f *state.Finding, renames map[string]string) {

@@ -6,6 +6,8 @@
 package track
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"sync"
 
@@ -22,19 +24,23 @@ type Tracker struct {
 	Unjudged bool   // findings stand on consensus and wait for no judge
 
 	checks sync.Map // by tree; see lostACheck
+	edits  sync.Map // by tree.Edit; see editsIn
 }
 
 // Sync brings the place, rating and status of every finding up to date with the tree.
 // It returns the findings that were closed and have opened again.
 func (k *Tracker) Sync(s *state.State) (reopened []*state.Finding) {
 	m := &mover{Tracker: k, tree: k.Tree, state: s}
+	m.reviewed = sync.OnceValue(m.lastReviewed)
 	for _, f := range s.Findings {
 		m.upgrade(f)
 	}
 	m.followRenames()
-	all := make([]*state.Finding, 0, len(s.Findings))
-	for _, f := range s.Findings {
-		all = append(all, f)
+	// In this order, what is worked out for a tree or a file serves all its findings before it is let go.
+	all := slices.SortedFunc(maps.Values(s.Findings), func(a, b *state.Finding) int {
+		return cmp.Or(cmp.Compare(a.Tree, b.Tree), cmp.Compare(a.File, b.File))
+	})
+	for _, f := range all {
 		if f.Status == state.Rejected {
 			continue
 		}

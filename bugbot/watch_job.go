@@ -15,20 +15,30 @@ import (
 type job struct {
 	activity Activity
 	cmd      command
-	files    map[string]bool // a save to one of these makes it pointless; nil for any file
+	files    map[string]bool // that its sessions look at
 
 	full bool
 	room int // the sessions that it may run
 
-	view    *scope.View
-	cancel  func()
-	dropped bool
+	view      *scope.View
+	cancel    func()
+	dropped   bool
+	overtaken bool // one of its files was saved while it ran
 }
 
 // drop cancels a job that has become pointless. Its work stays on the queue.
 func (j *job) drop() {
 	j.dropped = true
 	j.cancel()
+}
+
+// saved tells a job that a file has changed under it. Only a lint is given up. A session has been paid for,
+// and what it finds and covers is tied to the text that it saw. Tests may be what makes the saves.
+func (j *job) saved(path string) {
+	j.overtaken = j.overtaken || j.files[path]
+	if j.activity == WatchLinting {
+		j.drop()
+	}
 }
 
 // An outcome is how a job ended.
@@ -59,9 +69,8 @@ func (w *watcher) lintJob() *job {
 	})
 }
 
-// testJob outlasts saves, as it may be the tests that make them.
 func (w *watcher) testJob() *job {
-	j := w.sideJob(WatchTesting, func(ctx context.Context, r *run) error {
+	return w.sideJob(WatchTesting, func(ctx context.Context, r *run) error {
 		c := r.testConfig()
 		if suite := c.View.Suite; len(suite.Commands) == 0 && suite.Key != NoTests {
 			return session.NewStop(state.StopSetupFailed, "no test command is known", "Name it with --test CMD, or with `test:` in .bugbot.yaml.")
@@ -69,8 +78,6 @@ func (w *watcher) testJob() *job {
 		c.Anyway = true
 		return verdict.RunTests(ctx, c)
 	})
-	j.files = map[string]bool{}
-	return j
 }
 
 // newRun returns the run for a job. It has its own command and caps, and shares the watcher's store.

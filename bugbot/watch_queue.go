@@ -60,8 +60,8 @@ func (w *watcher) startOver() {
 func (w *watcher) saved(paths []string) {
 	for _, path := range paths {
 		w.touched[path], w.due, w.savedAt, w.waitReason = true, true, time.Now(), ""
-		if w.job != nil && (w.job.files == nil || w.job.files[path]) {
-			w.job.drop()
+		if w.job != nil {
+			w.job.saved(path)
 		}
 	}
 }
@@ -276,7 +276,7 @@ func (w *watcher) finish(out outcome) {
 		clear(w.touched)
 		w.due = w.lastError == ""
 	default:
-		w.wantFull = w.wantFull && !j.full
+		w.wantFull = w.wantFull && (!j.full || j.overtaken && out.why == "") // the rest of it takes the place of the recheck
 		w.due = len(w.touched) > 0 || out.capped && (w.Full || !j.full)
 		switch {
 		case out.capped:

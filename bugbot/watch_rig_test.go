@@ -63,7 +63,7 @@ func (d *desk) Run(ctx context.Context, s agent.Session) (agent.Reply, error) {
 			return agent.Reply{}, err
 		}
 	}
-	return agent.Reply{Text: string(d.script.Answer(d.dir, s.Task, s.Prompt))}, nil
+	return agent.Reply{Text: string(d.script.Answer(cmp.Or(s.Dir, d.dir), s.Task, s.Prompt))}, nil
 }
 
 func (d *desk) ok(err error) {

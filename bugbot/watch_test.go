@@ -124,30 +124,88 @@ func TestWatchFollowsNewRenamedAndDeletedFolders(t *testing.T) {
 	d.cost(2)
 }
 
-func TestWatchCancelsOnlyForASaveToAFileUnderReview(t *testing.T) {
-	d := newDesk(t, watchBug)
-	d.review(state.NotClean)
-	var cancelled atomic.Int32
-	release := make(chan struct{})
+// slow makes each session wait for a turn from the channel that it returns. No session may be cancelled.
+func (d *desk) slow() chan<- struct{} {
+	turns := make(chan struct{}, 100)
 	d.before = func(ctx context.Context) error {
 		select {
-		case <-release:
+		case <-turns:
 		case <-ctx.Done():
-			cancelled.Add(1)
+			d.t.Error("a session was cancelled")
 		}
 		return ctx.Err()
 	}
-	d.watch(bugbot.WatchOptions{})
-	d.save("b.rb", "puts 1\n")
-	d.until("two sessions", func() bool { return len(d.held) == 2 })
-	d.save("b.rb", "puts 2\n")
-	d.until("two more", func() bool { return len(d.held) == 4 })
-	d.save("a.rb", "\n"+watchCode)
-	d.showsBugAt(3)
-	close(release)
-	if d.cost(6); cancelled.Load() != 2 {
-		t.Errorf("%d sessions were cancelled, want 2", cancelled.Load())
+	return turns
+}
+
+func give(turns chan<- struct{}, n int) {
+	for range n {
+		turns <- struct{}{}
 	}
+}
+
+// keepTyping saves a file ten times, with pauses longer than the quiet period. Each save has one more line on top.
+func (d *desk) keepTyping(name, text string) {
+	for i := range 10 {
+		text = fmt.Sprintf("X%d = 1\n%s", i, text)
+		d.save(name, text)
+		time.Sleep(2 * watchQuiet)
+	}
+}
+
+func TestWatchLetsSessionsFinishAndFoldsTheSavesIntoOneRecheck(t *testing.T) {
+	d := newDesk(t)
+	d.review(state.AllClean)
+	turns := d.slow()
+	d.watch(bugbot.WatchOptions{})
+	d.save("a.rb", watchCode+"puts 1\n")
+	d.until("two sessions", func() bool { return len(d.held) == 2 })
+	d.keepTyping("a.rb", watchCode+"puts 1\n")
+	give(turns, 2)
+	d.until("the recheck", func() bool { return len(d.held) == 4 })
+	if r, err := bugbot.Check(t.Context(), d.options()); err != nil || r.Gates.Angles.Pass {
+		t.Errorf("text that no session has seen counts as reviewed: %+v, %v", r, err)
+	}
+	d.shows(state.Incomplete)
+	give(turns, 2)
+	prompt := d.cost(4)[3].Prompt
+	if !strings.Contains(prompt, "+X0 = 1") || !strings.Contains(prompt, "+X9 = 1") {
+		t.Errorf("the recheck lacks a save:\n%s", prompt)
+	}
+	d.shows(state.AllClean)
+	d.save("a.rb", watchCode+"puts 1\n") // what the first two saw
+	d.cost(0)
+	d.shows(state.AllClean)
+}
+
+func TestWatchMovesWhatASlowSessionFoundOntoTheNewText(t *testing.T) {
+	d := newDesk(t, watchBug)
+	turns := d.slow()
+	d.watch(bugbot.WatchOptions{})
+	d.save("a.rb", watchCode+"puts 1\n")
+	d.until("two sessions", func() bool { return len(d.held) == 2 })
+	d.keepTyping("a.rb", watchCode+"puts 1\n")
+	give(turns, 2)
+	d.showsBugAt(12)
+	give(turns, 4)
+	d.cost(6) // two finders, two judges, and one recheck
+	if s := d.stored(); len(s.Findings) != 1 || s.Lookup("a.rb:12") == nil || !s.Lookup("a.rb:12").Confirmed {
+		t.Errorf("the findings are %v", s.Findings)
+	}
+}
+
+func TestWatchEndsAFullReviewOnTheTextSavedMeanwhile(t *testing.T) {
+	d := newDesk(t)
+	turns := d.slow()
+	o := d.options()
+	o.Test, o.Scope.All = []string{"git version"}, true
+	d.watchWith(o, bugbot.WatchOptions{})
+	d.requests <- bugbot.RequestFull
+	d.until("a session", func() bool { return len(d.held) > 0 })
+	d.keepTyping("a.rb", watchCode)
+	give(turns, 18)
+	d.cost(18)
+	d.shows(state.AllClean)
 }
 
 func TestWatchPaysNothingForABranchSwitchOrARebase(t *testing.T) {

@@ -36,6 +36,7 @@ func execute(ctx context.Context, args []string, s streams) error {
 	if err != nil {
 		return err
 	}
+	beginCommand(args[0])
 	return app.RunContext(ctx, append([]string{app.Name}, args...))
 }
 

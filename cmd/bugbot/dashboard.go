@@ -44,6 +44,7 @@ func onDashboard(c *cli.Context, o bugbot.Options, command func(context.Context,
 	show, planned := o.Events, false
 	o.Confirm = d.Confirm
 	o.Events = func(e bugbot.Event) {
+		nothingToLose.Store(false) // any event takes the terminal
 		if e.Kind == bugbot.Finished || !planned && (e.Kind == bugbot.Planned || e.Kind == bugbot.Noted) {
 			kept = append(kept, e)
 		}
@@ -68,6 +69,7 @@ func watchOnDashboard(c *cli.Context, o bugbot.Options, w bugbot.WatchOptions) e
 	var latest *bugbot.Result
 	w.Requests = requests
 	o.Events = func(e bugbot.Event) {
+		nothingToLose.Store(false) // any event takes the terminal
 		latest = cmp.Or(e.Result, latest)
 		d.Event(e)
 	}
@@ -89,6 +91,7 @@ func browse(c *cli.Context, r *bugbot.Result) error {
 		Reload:   func() (*bugbot.Result, error) { return bugbot.Check(c.Context, o) },
 		Statuses: commaList(c, "status"), MinPriority: c.String("min-priority"),
 	})
+	nothingToLose.Store(false)
 	d.Browse(r)
 	return cmp.Or(closeDashboard(d), c.Err())
 }

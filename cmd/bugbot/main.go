@@ -9,8 +9,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/internal/ui/render"
@@ -44,8 +42,7 @@ type streams struct {
 }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+	ctx := interruptible()
 	s := streams{os.Stdin, os.Stdout, os.Stderr}
 	os.Exit(int(status(ctx, execute(ctx, os.Args[1:], s), s)))
 }

@@ -59,6 +59,7 @@ func runAndRender(c *cli.Context, o bugbot.Options, command func(context.Context
 	}
 	o.Confirm = func(plan bugbot.Plan) bool { return confirm(c, plan) }
 	o.Events = func(e bugbot.Event) {
+		noteWork(e)
 		switch {
 		case c.Bool("json"):
 			_ = render.JSON(c.App.Writer, e) // the state and the exit status still tell the outcome

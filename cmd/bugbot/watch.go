@@ -45,14 +45,19 @@ Examples:
 				return err
 			}
 			log := &render.WatchLog{Log: render.Log{Out: stdout(c), Progress: stderr(c)}, Problems: c.Bool("plain"), Dir: dir}
-			o.Events = log.Event
-			if c.Bool("json") {
-				o.Events = func(e bugbot.Event) { _ = render.JSON(c.App.Writer, e) } // the state still has it all
+			o.Events = func(e bugbot.Event) {
+				noteWork(e)
+				if c.Bool("json") {
+					_ = render.JSON(c.App.Writer, e) // the state still has it all
+				} else {
+					log.Event(e)
+				}
 			}
 			ctx, quit := context.WithCancel(c.Context)
 			defer quit()
 			if restore, ok := keys.Single(c.App.Reader); ok {
 				defer restore()
+				nothingToLose.Store(false)
 				log.Progress.Line(render.Dim.Of("Keys: f full review, t tests, q quit"))
 				w.Requests = watchKeys(c.App.Reader, quit)
 			}

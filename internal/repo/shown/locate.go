@@ -5,7 +5,7 @@ import "github.com/bugbot/bugbot/internal/repo/source"
 // Locate is [source.Locate] for a snippet that quotes the file either as it is shown or as it is stored.
 func Locate(path string, lines []string, snippet string, cited source.Range) (source.Range, bool) {
 	stored, found := source.Locate(lines, snippet, cited)
-	if found && !isNotebook(path) {
+	if found && !IsNotebook(path) {
 		return stored, true
 	}
 	if rows := Of(path, lines).quoted(snippet, cited); len(rows) > 0 {
@@ -30,7 +30,7 @@ func (t *Text) quoted(snippet string, cited source.Range) []row {
 // Cell returns the cell, counted from 1, that the lines r of a notebook are in, or 0.
 // Where they hold several, as in a notebook saved on one line, snippet decides.
 func Cell(path string, lines []string, snippet string, r source.Range) int {
-	if !isNotebook(path) {
+	if !IsNotebook(path) {
 		return 0
 	}
 	t := Of(path, lines)
@@ -45,7 +45,7 @@ func Cell(path string, lines []string, snippet string, r source.Range) int {
 
 // Code returns the code on the lines r of a notebook. Any other file has none.
 func Code(path string, lines []string, r source.Range) []string {
-	if !isNotebook(path) {
+	if !IsNotebook(path) {
 		return nil
 	}
 	return texts(Of(path, lines).within(r))

@@ -17,7 +17,7 @@ var (
 	editorState = []string{"widgets", "execution", "ExecuteTime", "executionInfo", "outputId", "collapsed", "scrolled"}
 )
 
-func isNotebook(name string) bool { return strings.EqualFold(path.Ext(name), ".ipynb") }
+func IsNotebook(name string) bool { return strings.EqualFold(path.Ext(name), ".ipynb") }
 
 // A document is parsed JSON whose values know their lines.
 type document struct {

@@ -58,7 +58,7 @@ func (r row) String() string {
 
 // MayDiffer reports whether a file may be shown otherwise than it is stored. It spares a plan the reading of most files.
 func MayDiffer(path string, bytes, lines int) bool {
-	return isNotebook(path) || bytes > 100<<10 || bytes > 4<<10+60*lines || bytes >= minTableBytes && tableKind(path) != ""
+	return IsNotebook(path) || bytes > 100<<10 || bytes > 4<<10+60*lines || bytes >= minTableBytes && tableKind(path) != ""
 }
 
 // Of returns how a file is shown. A notebook that cannot be parsed is shown as any other text.
@@ -71,7 +71,7 @@ func Of(path string, lines []string) *Text {
 	if !MayDiffer(path, bytes, len(lines)) {
 		return t
 	}
-	if !isNotebook(path) || !t.readNotebook() {
+	if !IsNotebook(path) || !t.readNotebook() {
 		t.rows = plainRows(lines, source.Range{Start: 1, End: len(lines)})
 		if bytes >= minTableBytes {
 			t.markTables(path)

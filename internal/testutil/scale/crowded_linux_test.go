@@ -13,13 +13,13 @@ import (
 )
 
 // crowded returns a state with a confirmed finding on every line that returns. Its texts are as long as a model's.
-func crowded(b *testing.B, dir string) *state.State {
-	b.Setenv("XDG_CACHE_HOME", b.TempDir())
+func crowded(b *testing.B, dir, cache string) (*state.State, *track.Tracker) {
+	b.Setenv("XDG_CACHE_HOME", cache)
 	repo, err := workspace.Open(b.Context(), dir, filepath.Join(dir, state.FileName))
 	if err != nil {
 		b.Fatal(err)
 	}
-	defer repo.Close()
+	b.Cleanup(func() { repo.Close() })
 	view, err := repo.Resolve(b.Context(), workspace.Request{All: true})
 	if err != nil {
 		b.Fatal(err)
@@ -47,5 +47,5 @@ func crowded(b *testing.B, dir string) *state.State {
 			}
 		}
 	}
-	return s
+	return s, k
 }

@@ -120,7 +120,8 @@ func BenchmarkState(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
-	if err := crowded(b, r.dir).Save(filepath.Join(r.dir, state.FileName)); err != nil {
+	s, _ := crowded(b, r.dir, b.TempDir())
+	if err := s.Save(filepath.Join(r.dir, state.FileName)); err != nil {
 		b.Fatal(err)
 	}
 	var last cost

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/bugbot/bugbot/internal/agent/answer"
 	"github.com/bugbot/bugbot/internal/repo/shown"
@@ -18,6 +19,21 @@ import (
 type Checker struct {
 	byBase map[string][]string // paths by their last element, in lower case
 	read   func(path string) ([]string, error)
+	last   atomic.Pointer[fileText] // reports tend to come file by file
+}
+
+type fileText struct {
+	path string
+	*source.Text
+}
+
+func (c *Checker) text(file string, lines []string) *source.Text {
+	last := c.last.Load()
+	if last == nil || last.path != file {
+		last = &fileText{file, source.NewText(lines)}
+		c.last.Store(last)
+	}
+	return last.Text
 }
 
 // New returns a Checker for the tree that holds paths. It calls read, which
@@ -87,7 +103,10 @@ func (c *Checker) placeIn(file string, r answer.Report) Placement {
 	if strings.TrimSpace(r.Snippet) == "" {
 		return p
 	}
-	code, found := shown.Locate(file, lines, r.Snippet, cited)
+	code, found := c.text(file, lines).Locate(source.NewQuote(r.Snippet), cited)
+	if !found || shown.IsNotebook(file) {
+		code, found = shown.Locate(file, lines, r.Snippet, cited)
+	}
 	if !found {
 		p.Invented = true
 		return p

@@ -141,7 +141,11 @@ func BenchmarkFindings(b *testing.B) {
 					b.Fatal(err)
 				}
 				text.write(b, r.dir, c.edit)
-				return func() cost { return r.run(b, 1, "check") }
+				exit := 1
+				if c.call == state.CallGone {
+					exit = 3 // they wait for a judge
+				}
+				return func() cost { return r.run(b, exit, "check") }
 			})
 		})
 	}

@@ -1,5 +1,8 @@
 .PHONY: soak fuzz build install completions dist test test-agents test-projects lint bench example
 
+# A dependency of Landlock would bring in the C linker, which is slow and of no use here.
+export CGO_ENABLED = 0
+
 build:
 	go build -o bin/bugbot ./cmd/bugbot
 

@@ -17,6 +17,7 @@ var (
 	editorState = []string{"widgets", "execution", "ExecuteTime", "executionInfo", "outputId", "collapsed", "scrolled"}
 )
 
+// IsNotebook reports whether a file is a Jupyter notebook.
 func IsNotebook(name string) bool { return strings.EqualFold(path.Ext(name), ".ipynb") }
 
 // A document is parsed JSON whose values know their lines.

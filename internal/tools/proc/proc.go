@@ -24,7 +24,8 @@ import (
 var ErrTimeout = errors.New("timed out")
 
 // grace is how long a child has to clean up between being asked to stop and being killed.
-const grace = time.Second
+// It leaves time to save and exit within a second of Ctrl-C.
+const grace = 600 * time.Millisecond
 
 // A Cmd is a program to run. No shell is involved.
 type Cmd struct {

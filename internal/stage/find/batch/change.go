@@ -38,12 +38,7 @@ func hunksOf(t *tree.Tree, pending coverage.Pending) []source.Hunk {
 }
 
 // around returns the functions that enclose a hunk in the new text.
-func around(path string, lines []string, h source.Hunk) source.Range {
-	return aroundIn(path, source.NewText(lines), h)
-}
-
-// aroundIn is around for a text that is asked about many hunks.
-func aroundIn(path string, text *source.Text, h source.Hunk) source.Range {
+func around(path string, text *source.Text, h source.Hunk) source.Range {
 	r := source.Range{Start: h.NewStart, End: h.NewStart + h.NewLines - 1}
 	if h.NewLines == 0 {
 		r = source.Range{Start: max(1, h.NewStart-1), End: min(len(text.Lines), h.NewStart)}
@@ -58,7 +53,7 @@ func cutChange(t *tree.Tree, pending coverage.Pending, limit size) []Piece {
 	var pieces []Piece
 	shownTo := 0 // the last line of source in the piece being filled
 	for i, h := range hunks {
-		block := aroundIn(pending.Path, text, h)
+		block := around(pending.Path, text, h)
 		diff := measure(old, h.OldStart, h.OldStart+h.OldLines-1).plus(measure(lines, h.NewStart, h.NewStart+h.NewLines-1))
 		more := diff.plus(measure(lines, max(block.Start, shownTo+1), block.End))
 		if last := len(pieces) - 1; last >= 0 && pieces[last].size.plus(more).within(limit) {
@@ -101,8 +96,9 @@ func (p Piece) Show(t *tree.Tree) (prompt.File, error) {
 	hunks := hunksOf(t, pending)[p.Range.Start-1 : p.Range.End]
 	file.Diff = shown.Unified(pending.BasePath, pending.Path, old, file.Lines, hunks, diffContext)
 	if len(file.Lines) > 0 {
+		text := source.NewText(file.Lines)
 		for _, h := range visible(pending, old, file.Lines, hunks) {
-			file.Shown = append(file.Shown, around(pending.Path, file.Lines, h))
+			file.Shown = append(file.Shown, around(pending.Path, text, h))
 		}
 		file.Shown = source.Merge(file.Shown)
 	}

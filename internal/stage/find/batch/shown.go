@@ -39,13 +39,13 @@ func cutShownChange(t *tree.Tree, file coverage.Pending, now *shown.Text, limit 
 		return nil
 	}
 	cuts := slices.Compact(slices.Sorted(slices.Values(append(old.Cuts(), now.Cuts()...))))
-	hunks, lines := hunksOf(t, file), t.Text(file.Path)
+	hunks, text := hunksOf(t, file), source.NewText(t.Text(file.Path))
 	shownTo := 0
 	for i, h := range hunks {
 		var diff size
 		var block source.Range
 		if change := shown.Change(old, now, h); change != "" {
-			diff, block = size{strings.Count(change, "\n") - 1, len(change)}, around(file.Path, lines, h)
+			diff, block = size{strings.Count(change, "\n") - 1, len(change)}, around(file.Path, text, h)
 		}
 		more := diff.plus(sizeShown(now, source.Range{Start: max(block.Start, shownTo+1), End: block.End}))
 		if last := len(pieces) - 1; last >= 0 && (more == size{} || pieces[last].size.plus(more).within(limit)) {

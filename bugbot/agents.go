@@ -51,3 +51,7 @@ func (o *Options) assignAgents() []session.Agent {
 func (o *Options) replays() bool {
 	return slices.ContainsFunc(o.assignAgents(), func(a session.Agent) bool { return a.Info().Replay })
 }
+
+func (o *Options) canEdit() bool {
+	return slices.ContainsFunc(o.assignAgents(), func(a session.Agent) bool { return a.Info().CanEdit })
+}

@@ -93,6 +93,7 @@ type Options struct {
 	Rejudge    bool     // judge the open S2 and S3 findings again
 	Strict     bool     // edits go through all the angles, never a recheck
 	Test       []string // command lines, in place of those configured or detected
+	Prove      bool     // for [Run] and [Review]: prove the blockers, as [Prove] does
 	FailFast   bool     // for [Run]: end once the sweeps have a confirmed blocker, and fix nothing
 	NoPrepass  bool
 	AllowEmpty bool // an empty scope passes if the tests do
@@ -103,7 +104,7 @@ type Options struct {
 	// working tree, and agents that cannot edit.
 	NoFix     bool
 	MaxFixes  int  // findings to take up
-	PatchOnly bool // for [Fix] and [Hunt]: return the fixes in Result.Patch, and leave the tree alone
+	PatchOnly bool // for [Fix], [Hunt] and [Prove]: return the fixes or tests in Result.Patch, and leave the tree alone
 
 	Sandbox Sandbox  // how a model's code is confined; by default SandboxAuto
 	PassEnv []string // the variables that tests may have, though their names look like those of secrets
@@ -143,6 +144,7 @@ type Command string
 const (
 	CommandRun    Command = "run"
 	CommandCheck  Command = "check"
+	CommandProve  Command = "prove"
 	CommandFix    Command = "fix"
 	CommandReview Command = "review"
 	CommandHunt   Command = "hunt"

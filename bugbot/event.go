@@ -36,6 +36,7 @@ type Stage string
 const (
 	StagePrepass Stage = "prepass"
 	StageReview  Stage = "review" // finding and judging, which overlap
+	StageProve   Stage = "prove"
 	StageFix     Stage = "fix"
 	StageTests   Stage = "tests"
 )
@@ -109,9 +110,10 @@ type Plan struct {
 	Covered   int            `json:"covered"`   // files that need no further review
 	Rechecked int            `json:"rechecked"` // changed lines that are to be rechecked
 	Batches   []PlannedBatch `json:"batches"`
-	ToJudge   int            `json:"to_judge"`         // findings that are already due
-	ToFix     int            `json:"to_fix"`           // the most findings that will be taken up
-	NoFix     string         `json:"no_fix,omitempty"` // why the code will be left alone
+	ToJudge   int            `json:"to_judge"`           // findings that are already due
+	ToProve   int            `json:"to_prove,omitempty"` // the most findings that will be proven without a fix
+	ToFix     int            `json:"to_fix"`             // the most findings that will be taken up
+	NoFix     string         `json:"no_fix,omitempty"`   // why the code will be left alone
 
 	FindSessions  int     `json:"find_sessions"`
 	JudgeSessions int     `json:"judge_sessions"` // an estimate

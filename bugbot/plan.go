@@ -89,7 +89,7 @@ func (set *setup) addSessions(p plan, s *state.State, pending []coverage.Pending
 
 // withCap gives a plan the user's cap on sessions, or else one with room to spare.
 func (set *setup) withCap(p plan) plan {
-	p.MaxSessions = cmp.Or(set.opts.MaxSessions, p.FindSessions+p.JudgeSessions+fix.SessionsPerFix*p.ToFix+spareSessions)
+	p.MaxSessions = cmp.Or(set.opts.MaxSessions, p.FindSessions+p.JudgeSessions+fix.SessionsPerFix*p.ToFix+p.ToProve+spareSessions)
 	return p
 }
 
@@ -135,8 +135,11 @@ func (set *setup) outline(v *scope.View, round int) Plan {
 	if set.opts.DryRun {
 		p.Tools = set.tools(v)
 	}
-	if box := v.Sandbox; set.opts.DryRun || p.NoFix == "" && len(p.Agents) > 0 {
+	if box := v.Sandbox; set.opts.DryRun || (p.NoFix == "" || set.opts.Prove || p.Command == CommandProve) && len(p.Agents) > 0 {
 		p.Sandbox = PlannedSandbox{Kind: string(box.Kind()), Detail: box.String(), Remedy: box.Remedy()}
+	}
+	if set.opts.Prove {
+		p.ToProve = set.opts.MaxFixes
 	}
 	if set.opts.PatchOnly {
 		p.NoFix = "only the patch is asked for"

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"slices"
 
-	"github.com/bugbot/bugbot/internal/agent/session"
 	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/repo/patch"
 	"github.com/bugbot/bugbot/internal/repo/workspace"
@@ -140,7 +138,7 @@ func (p *project) cannotFix() string {
 		return "--fail-fast stops at the first blockers"
 	case p.opts.NoFix:
 		return "fixing is turned off"
-	case !slices.ContainsFunc(p.opts.assignAgents(), func(a session.Agent) bool { return a.Info().CanEdit }):
+	case !p.opts.canEdit():
 		return "the agent cannot edit"
 	}
 	return ""

@@ -127,8 +127,13 @@ func (q *review) stages(ctx context.Context, r *run, p plan) error {
 	if len(r.opts.Agents) == 0 {
 		return stopNoAgent
 	}
+	if err := r.rerunProofs(ctx); err != nil {
+		return err
+	}
 	err := q.run.Do(ctx)
-	q.done = err == nil && r.pool.Stopped() == nil
+	if q.done = err == nil && r.pool.Stopped() == nil; q.done {
+		return r.proveBlockers(ctx)
+	}
 	return err
 }
 

@@ -73,7 +73,10 @@ func sweepsThenAngles(ctx context.Context, r *run, p plan) (plan, error) {
 		if err != nil {
 			return p, err
 		}
-		if err := round(ctx, r, first); err != nil || len(rest.batches) == 0 {
+		if err = round(ctx, r, first); err == nil {
+			err = r.proveBlockers(ctx)
+		}
+		if err != nil || len(rest.batches) == 0 {
 			return p, err
 		}
 		swept := r.current()
@@ -90,7 +93,10 @@ func sweepsThenAngles(ctx context.Context, r *run, p plan) (plan, error) {
 			return p, err
 		}
 		if r.current() == swept {
-			return p, r.findAndJudge(ctx, rest)
+			if err := r.findAndJudge(ctx, rest); err != nil {
+				return p, err
+			}
+			return p, r.proveBlockers(ctx)
 		}
 		if p, err = r.nextRound(p, rest); err != nil {
 			return p, err
@@ -135,6 +141,9 @@ func round(ctx context.Context, r *run, p plan) error {
 	}
 	if err := r.lint(ctx, v.Files()); err != nil || refused != nil {
 		return cmp.Or(err, refused)
+	}
+	if err := r.rerunProofs(ctx); err != nil {
+		return err
 	}
 	if len(r.opts.Agents) > 0 {
 		return r.findAndJudge(ctx, p)

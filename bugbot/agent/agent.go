@@ -102,6 +102,7 @@ type Finding struct {
 	Argument    string `json:"argument,omitempty"` // the skeptic's case, for the referee
 	Also        string `json:"also,omitempty"`     // other reports that were merged into it, a line each
 	Fix         string `json:"fix,omitempty"`      // a fix that bugbot has applied, and its test, as a diff
+	Proof       string `json:"proof,omitempty"`    // what came of a test that bugbot ran for it
 }
 
 // A Session is one prompt to be answered in one copy of the code.

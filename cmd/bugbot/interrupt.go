@@ -17,7 +17,7 @@ const patience = 500 * time.Millisecond
 
 // readers are the commands that begin by reading the code and the state, which looks for no signal.
 // What they write before their first event is one atomic save, or a patch that is journalled.
-var readers = []string{"run", "review", "hunt", "fix", "watch", "check", "state", "report"}
+var readers = []string{"run", "review", "hunt", "prove", "fix", "watch", "check", "state", "report"}
 
 // nothingToLose is set while the program has no session to save, no child to stop and no terminal to give back.
 var nothingToLose atomic.Bool

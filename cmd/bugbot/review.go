@@ -29,6 +29,7 @@ Examples:
 		Flags: flags(
 			[]cli.Flag{
 				valueFlag(forReview, "recipe", "review by `NAME`: lite (default), deep, referee or collab"), allowEmptyFlag(), neverFixesFlag(),
+				proveFlag(),
 				listFlag(forReview, "test", "say by which `CMD` a later check is to judge the tests; a review runs none"),
 			},
 			scopeFlags(), agentFlags(), fileFlags(),

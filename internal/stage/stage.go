@@ -21,6 +21,7 @@ type Name string
 const (
 	Prepass Name = "prepass"
 	Review  Name = "review"
+	Prove   Name = "prove"
 	Fix     Name = "fix"
 	Tests   Name = "tests"
 )

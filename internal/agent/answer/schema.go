@@ -49,17 +49,18 @@ func Schema(role agent.Role) json.RawMessage {
 		))
 	case agent.Fix:
 		return json.RawMessage(objectOf(property{"outcome", oneOf(fixOutcomes)}, property{"reason", text}))
-	default:
-		// Models write members in this order, so the evidence comes before the ruling.
-		return json.RawMessage(objectOf(property{"verdicts", listOf(objectOf(
-			property{"id", text},
-			property{"evidence", text},
-			property{"verdict", oneOf(verdictWords)},
-			property{"certainty", `{"type":"integer","description":"0 to 100"}`},
-			property{"severity", oneOf(severities.levels)},
-			property{"suggestion", text},
-		))}))
 	}
+	// Models write members in this order, so the evidence comes before the ruling.
+	const percentage = `{"type":"integer","description":"0 to 100"}`
+	verdict := []property{
+		{"id", text}, {"evidence", text}, {"verdict", oneOf(verdictWords)}, {"certainty", percentage}, {"severity", oneOf(severities.levels)}, {"suggestion", text},
+	}
+	if role == agent.Referee {
+		return json.RawMessage(objectOf(
+			property{"verdicts", listOf(objectOf(append(verdict, property{"odds", percentage})...))}, property{"groups", listOf(listOf(text))},
+		))
+	}
+	return json.RawMessage(objectOf(property{"verdicts", listOf(objectOf(verdict...))}))
 }
 
 type property struct{ name, schema string }

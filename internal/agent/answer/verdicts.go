@@ -15,6 +15,10 @@ type Verdict struct {
 	Severity   string // S1, S2, S3, or empty if the judge set none
 	Evidence   string // never empty for a verdict that closes the finding
 	Suggestion string
+
+	Odds    int // 0 to 100, that the author would change the code
+	HasOdds bool
+	BadOdds string // what was given for them, if it cannot be used; that spoils no verdict
 }
 
 var verdictWords = []string{"real", "refuted", "preexisting", "gone", "unsure"}
@@ -61,6 +65,11 @@ func decodeVerdict(o object, known roster) (Verdict, error) {
 	if !ok {
 		o.failf(`"certainty" is %s; use a number from 0 to 100`, brief(o.text("certainty")))
 	}
+	if odds := o.text("odds"); odds != "" {
+		if v.Odds, v.HasOdds = percent(odds); !v.HasOdds {
+			v.BadOdds = brief(odds)
+		}
+	}
 	unset := slices.Contains([]string{"", "none", "na"}, fold(o.text("severity")))
 	if v.Severity == "" && !unset {
 		o.failSeverity()
@@ -75,8 +84,20 @@ func decodeVerdict(o object, known roster) (Verdict, error) {
 // that share a root cause. No id is in two groups. Groups and their members come
 // in the order of the answer.
 func ParseGroups(text string, ids []string) ([][]string, error) {
+	return parseGroups(text, "groups", ids)
+}
+
+// ParseMends reads the groups that a referee may add to its verdicts: those of findings that one edit would mend.
+func ParseMends(text string, ids []string) ([][]string, error) {
+	return parseGroups(text, "verdicts", ids)
+}
+
+func parseGroups(text, key string, ids []string) ([][]string, error) {
 	known := newRoster(ids)
-	return parse(text, "groups", func(o *object) [][]string {
+	return parse(text, key, func(o *object) [][]string {
+		if key != "groups" && o.text("groups") == "" {
+			return nil
+		}
 		var groups [][]string
 		groupOf := map[string]int{}
 		for _, item := range o.list("groups") {

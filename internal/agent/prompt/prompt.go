@@ -103,6 +103,8 @@ func (f Find) Text() (string, error) { return render("find", f) }
 
 // A Case is the content of a prompt about findings.
 type Case struct {
+	Ranks bool // ask for odds and groups
+
 	Claims      []agent.Finding
 	Files       []File
 	Conventions []Convention
@@ -153,6 +155,8 @@ func fence(language, s string) string {
 
 // A Fix is the content of a prover's or a fixer's prompt.
 type Fix struct {
+	Compared bool // the test is also run on the base of a change
+
 	Claim       agent.Finding
 	Files       []File
 	Conventions []Convention

@@ -49,6 +49,7 @@ func Prepare(ctx context.Context, o *bugbot.Options) error {
 		return fault.Causef("make a folder for the demo: %w", err).Remedyf("Set TMPDIR to a folder that you can write to.")
 	}
 	o.Dir, o.Agents, o.Scope.All, o.Seed = filepath.Join(parent, "stockroom"), []agent.Agent{player}, true, 1
+	o.Prove = true
 	if err := stockroom.Unpack(o.Dir); err != nil {
 		return err
 	}

@@ -215,13 +215,10 @@ func (x *Fixer) openEnv(ctx context.Context) error {
 		}
 		x.Close()
 	}
-	x.env = &proof.Env{
-		Repo: v.Repo, Snapshot: v.Snapshot, Pool: x.Pool, Settings: v.Settings, Suite: v.ProofSuite, Paths: v.Paths,
-		Sandbox: v.Sandbox, PassEnv: v.PassEnv,
-	}
+	x.env = x.newEnv(v.Snapshot)
 	var own *scratch.Place
 	err := x.Store.View(func(s *state.State) {
-		if v.Live && !scope.HasModelsCode(s) {
+		if v.Live && !v.HasModelsCode(s) {
 			own = scratch.Own(v.Places(), v.Snapshot)
 		}
 	})

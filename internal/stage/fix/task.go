@@ -167,7 +167,7 @@ func (t *task) try(ctx context.Context, first bool) (Result, error) {
 func (t *task) reuse(ctx context.Context) (Result, error) {
 	a := lastVerified(t.finding)
 	if a == nil || a.Undone || a.Test == nil {
-		return Result{}, nil
+		return Result{}, t.reuseProof(ctx)
 	}
 	var fix patch.Fix
 	if !a.Applied {
@@ -184,6 +184,21 @@ func (t *task) reuse(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	return t.verify(ctx, fix, a.Reason)
+}
+
+// reuseProof takes up the test that was written to prove the finding, if there is one.
+func (t *task) reuseProof(ctx context.Context) error {
+	t.code.RLock()
+	p, ok := t.kept(t.finding)
+	t.code.RUnlock()
+	if !ok {
+		return nil
+	}
+	p, err := t.env.Show(ctx, p)
+	if err != nil {
+		return err
+	}
+	return t.confirm(p)
 }
 
 func lastVerified(f *state.Finding) *state.Attempt {

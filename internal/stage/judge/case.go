@@ -45,7 +45,7 @@ func (j *Judge) caseFile(findings []*state.Finding, withArguments bool) caseFile
 		}
 		d.hearings, d.Claims = append(d.hearings, h), append(d.Claims, h.claims...)
 		for _, claim := range h.claims {
-			if j.tracker().MayBeGone(f) {
+			if j.tracker().MayBeGone(f) || passedSince(f.Proof) {
 				d.MayBeGone = append(d.MayBeGone, claim.ID)
 			}
 		}
@@ -58,7 +58,7 @@ func (d caseFile) ask(role agent.Role) (agent.Task, string, error) {
 	if len(d.Claims) == 0 {
 		return agent.Task{}, "", session.ErrNothingToAsk
 	}
-	d.Decisive = role == agent.Vote
+	d.Decisive, d.Ranks = role == agent.Vote, role == agent.Referee
 	text, err := d.Text(role)
 	return agent.Task{Files: d.paths(), Findings: d.Claims}, text, err
 }

@@ -33,6 +33,7 @@ func (j *Judge) newHearing(f *state.Finding) hearing {
 	others := j.View.Merger().OtherClaims(f)
 	h := hearing{id: f.ID, known: len(others), others: others[:min(len(others), maxApart)]}
 	own := Claim(f)
+	own.Proof = proofText(f.Proof)
 	var also []string
 	for _, s := range others[len(h.others):min(len(others), maxAlso)] {
 		also = append(also, text.Line(fmt.Sprintf("%s. %s", s.Title, s.Description)))

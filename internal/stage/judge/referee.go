@@ -8,6 +8,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agent/answer"
 	"github.com/bugbot/bugbot/internal/agent/session"
+	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/stage/merge"
 	"github.com/bugbot/bugbot/internal/stage/verdict/track"
 	"github.com/bugbot/bugbot/state"
@@ -95,6 +96,14 @@ func (j *Judge) rule(by state.Decider, c caseFile, a session.Answer) (session.Re
 			verdicts[i].Verdict = string(state.CallReal) // without a change there is nothing to be older than
 		}
 	}
+	all, ignored := verdicts, ""
+	groups, err := answer.ParseMends(a.Text, c.ids())
+	if err != nil {
+		ignored = "; its groups are ignored: " + text.Line(err.Error())
+	}
+	if i := slices.IndexFunc(all, func(v answer.Verdict) bool { return v.BadOdds != "" }); i >= 0 {
+		ignored += fmt.Sprintf("; odds of %s are ignored, as they are no number from 0 to 100", all[i].BadOdds)
+	}
 	rulings := make([][]ruling, len(c.hearings))
 	for i, h := range c.hearings {
 		rulings[i] = j.rulings(by, h, verdicts[:len(h.claims)], a)
@@ -103,11 +112,14 @@ func (j *Judge) rule(by state.Decider, c caseFile, a session.Answer) (session.Re
 	var changes []merge.Change
 	return session.Reading{
 		Credit: func(s *state.State) {
+			if by == state.ByReferee {
+				keepRanking(s, c, all, groups)
+			}
 			for i, h := range c.hearings {
 				changes = append(changes, j.apply(s, h, rulings[i])...)
 			}
 		},
-		Summary: func() string { return tally(slices.Concat(rulings...)) },
+		Summary: func() string { return tally(slices.Concat(rulings...)) + ignored },
 		After:   func() { j.report(changes) },
 	}, nil
 }

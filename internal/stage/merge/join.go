@@ -66,7 +66,7 @@ func (m *Merger) Join(s *state.State, f, other *state.Finding) {
 	}
 	f.Decisions = slices.Concat(history, f.Decisions, carried)
 	f.Attempts = append(f.Attempts, other.Attempts...)
-	f.Lint = cmp.Or(f.Lint, other.Lint)
+	f.Lint, f.Proof, f.Odds = cmp.Or(f.Lint, other.Lint), cmp.Or(f.Proof, other.Proof), cmp.Or(f.Odds, other.Odds)
 	f.Publication = f.Publication.Merge(other.Publication)
 	s.Absorb(f, other)
 	m.Tracker.Rate(f)

@@ -53,8 +53,11 @@ func (v *View) open(ctx context.Context, c scratch.Config) (*scratch.Place, erro
 }
 
 // HasModelsCode reports whether a fix or a test of bugbot's may be in the tree.
-func HasModelsCode(s *state.State) bool {
+func (v *View) HasModelsCode(s *state.State) bool {
 	for _, f := range s.Findings {
+		if f.Proof != nil && f.Proof.Test != nil && slices.ContainsFunc(f.Proof.Test.Files, func(file string) bool { return v.Tree.Version(file) != "" }) {
+			return true
+		}
 		if slices.ContainsFunc(f.Attempts, func(a state.Attempt) bool { return (a.Applied || a.Outcome == state.Verified) && !a.Undone }) {
 			return true
 		}

@@ -33,7 +33,7 @@ func RunTests(ctx context.Context, c TestConfig) error {
 	var required []state.Regression
 	var modelsCode bool
 	err := c.Store.View(func(s *state.State) {
-		g, required, modelsCode = Gates(v, s), regress.Required(v.InScope(s), v.Tracker), scope.HasModelsCode(s)
+		g, required, modelsCode = Gates(v, s), regress.Required(v.InScope(s), v.Tracker), v.HasModelsCode(s)
 	})
 	due := c.Anyway || g.Reviewed() && (g.Files > 0 || c.AllowEmpty)
 	if err != nil || !due || g.Tests.Pass || len(v.Suite.Commands) == 0 {

@@ -60,6 +60,7 @@ func (p *Printer) Plan(plan *bugbot.Plan) {
 		p.field("Linters", strings.Join(linters, ", "))
 	}
 	if presentations[plan.Command].reviewOnly {
+		p.sandbox(plan)
 		return
 	}
 	switch {
@@ -79,6 +80,10 @@ func (p *Printer) Plan(plan *bugbot.Plan) {
 	default:
 		p.field("Tests", text.List(plan.Tests, 4))
 	}
+	p.sandbox(plan)
+}
+
+func (p *Printer) sandbox(plan *bugbot.Plan) {
 	if box := plan.Sandbox; box.Remedy != "" {
 		p.field("Sandbox", box.Detail+". "+box.Remedy)
 	} else if box.Kind != "" {
@@ -111,6 +116,9 @@ func sessions(plan *bugbot.Plan) string {
 	}
 	if plan.ToFix > 0 && plan.Round == 1 && (len(parts) > 0 || !presentations[plan.Command].verdict) {
 		parts = append(parts, "2 for each fix")
+	}
+	if plan.ToProve > 0 {
+		parts = append(parts, "1 or 2 for each proof, for "+text.Count(plan.ToProve, "finding")+" at most")
 	}
 	if len(parts) == 0 {
 		parts = []string{"none"}
@@ -168,6 +176,7 @@ type presentation struct {
 var presentations = map[bugbot.Command]presentation{
 	bugbot.CommandRun:    {verdict: true},
 	bugbot.CommandReview: {reviewOnly: true},
+	bugbot.CommandProve:  {reviewOnly: true},
 	bugbot.CommandFix:    {fixesOnly: true},
 	bugbot.CommandHunt:   {fixesOnly: true, rounds: true},
 }

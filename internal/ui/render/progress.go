@@ -23,6 +23,7 @@ type Log struct {
 var stageNames = map[bugbot.Stage]string{
 	bugbot.StagePrepass: "Running the linters",
 	bugbot.StageReview:  "Reviewing",
+	bugbot.StageProve:   "Proving",
 	bugbot.StageFix:     "Proving and fixing",
 	bugbot.StageTests:   "Running the tests",
 }

@@ -160,10 +160,36 @@ func (p *player) verdicts(task agent.Task, files map[string]string) (string, err
 		if v.Severity != "" {
 			verdict["severity"] = v.Severity
 		}
+		if v.HasOdds {
+			verdict["odds"] = v.Odds
+		}
 		all = append(all, verdict)
 	}
-	data, err := json.Marshal(map[string]any{"verdicts": all})
+	data, err := json.Marshal(map[string]any{"verdicts": all, "groups": p.mends(task)})
 	return string(data), err
+}
+
+// mends returns the groups that recorded referees made of these findings.
+func (p *player) mends(task agent.Task) [][]string {
+	groups, taken := [][]string{}, map[string]bool{}
+	for _, e := range p.entries {
+		if e.Role != agent.Referee || task.Role != agent.Referee {
+			continue
+		}
+		recorded, _ := answer.ParseMends(e.Reply(), e.ids())
+		for _, members := range recorded {
+			var ids []string
+			for _, f := range task.Findings {
+				if subject, ok := e.about(f); ok && !taken[f.ID] && slices.Contains(members, subject.ID) {
+					ids, taken[f.ID] = append(ids, f.ID), true
+				}
+			}
+			if len(ids) > 1 {
+				groups = append(groups, ids)
+			}
+		}
+	}
+	return groups
 }
 
 // judgedFix reports whether the recording has a judge on the fix of a finding. The first release asked none.

@@ -15,10 +15,10 @@ import (
 // It returns their names. If the user's tree is given, what does not pass is compared with a run there, as a test that
 // fails only under bugbot could not show that a fix breaks it. Then, and if the tests cannot run, the error is a [*scratch.SetupError].
 func (e *Env) Open(ctx context.Context, own *scratch.Place) (failing []string, err error) {
-	e.place, err = scratch.Open(ctx, scratch.Config{Repo: e.Repo, Settings: e.Settings, Sandbox: e.Sandbox, PassEnv: e.PassEnv}, e.Snapshot)
-	if err != nil {
+	if err := e.OpenAlone(ctx); err != nil {
 		return nil, err
 	}
+	e.alone = false
 	if e.baseline, err = steps(ctx, e.place, e.Suite.Commands); err != nil {
 		return nil, err
 	}

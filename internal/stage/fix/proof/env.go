@@ -41,6 +41,7 @@ type Env struct {
 
 	running   sync.Mutex // held while a command runs in the place
 	place     *scratch.Place
+	alone     bool               // see OpenAlone
 	rewritten []scratch.Change   // by the project's own tests
 	baseline  []testrun.Result   // of each command of the suite, on the snapshot with the accepted fixes
 	proven    []state.Regression // the tests of the accepted fixes
@@ -57,6 +58,7 @@ type Refusal struct {
 	Runs    []state.ProofRun
 
 	SoundProof bool // only the fix is at fault, so another can be tried against the same test
+	GaveUp     bool // the session wrote no test, and said why
 	Passes     bool // the code seems to be free of the bug as it is
 }
 

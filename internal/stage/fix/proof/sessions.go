@@ -49,10 +49,13 @@ func (e *Env) Prove(ctx context.Context, brief prompt.Fix) (Proof, error) {
 	case said.Outcome == "no-proven-bug":
 		return Proof{}, &Refusal{Outcome: state.NoProvenBug, Passes: true, Reason: "the prover found no bug to show: " + cmp.Or(said.Reason, "it gave no reason")}
 	case said.Outcome != "written":
-		return Proof{}, blocked("the prover gave up: %s", cmp.Or(said.Reason, "it gave no reason"))
+		return Proof{}, &Refusal{Outcome: state.Blocked, GaveUp: true, Reason: "the prover gave up: " + cmp.Or(said.Reason, "it gave no reason")}
 	}
 	if refusal := e.checkTest(edits, said); refusal != nil {
 		return Proof{}, refusal
+	}
+	if e.alone && readsSource(edits, said.Argv, brief.Claim.File) {
+		return Proof{}, blocked("the test reads the text of %s, which proves nothing about what it does", brief.Claim.File)
 	}
 	test := state.Regression{Argv: e.inProject(said), Dir: said.Dir, Files: edits.Paths()}
 	return e.Show(ctx, Proof{Regression: test, Patch: edits})

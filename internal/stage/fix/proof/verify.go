@@ -33,12 +33,17 @@ func (e *Env) Show(ctx context.Context, p Proof) (Proof, error) {
 	if p.Patch, err = p.Patch.Rebase(e.Reader(accepted)); err != nil {
 		return p, err
 	}
+	if e.alone && len(p.Names) == 0 && len(p.Patch) > 0 {
+		if err := e.standIn(ctx, p); err != nil {
+			return p, err
+		}
+	}
 	p.Before, p.Names, err = e.mustFail(ctx, "before", accepted.Then(p.Patch), p.Regression)
 	switch runs := []state.ProofRun{p.Before}; {
 	case err != nil || p.Before.Result == fail:
 		return p, err
 	case p.Before.Result == pass:
-		return p, &Refusal{Outcome: state.NoProvenBug, Runs: runs, Passes: true, Reason: "the test passes before any fix, so it shows no bug"}
+		return p, &Refusal{Outcome: state.NoProvenBug, Runs: runs, Passes: true, Reason: "the test passes on the code as it is, so it shows no bug"}
 	default:
 		return p, &Refusal{Outcome: state.Blocked, Runs: runs, Reason: "the test proves nothing: " + p.Before.Result}
 	}

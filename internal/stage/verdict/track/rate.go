@@ -19,6 +19,9 @@ func (k *Tracker) Rate(f *state.Finding) {
 	if f.Status == state.Rejected || len(f.Code) == 0 && len(f.Decisions) == 0 && f.Print == "" {
 		return // there is no record of its code to go by
 	}
+	if p := f.Proof; p != nil {
+		p.Stale = p.Code != k.Tree.Code() || p.Replay && !k.Replay || p.Head == state.ProofFail && k.Base != "" && p.BaseCommit != k.Base
+	}
 	holding, inDoubt := k.holding(f)
 	judged := holding
 	if judged == nil || !judgement(judged) {

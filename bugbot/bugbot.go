@@ -88,6 +88,7 @@ type Options struct {
 	Angles     []string // run only these
 	Exhaustive bool     // run every angle
 	Focus      string   // what finders should give most care to; it narrows nothing
+	Intent     string   // what the change is for, as its author says; by default its commit messages
 	Shard      Shard    // for [Run]: only find, and only this share; see [Merge]
 	Verify     Verify
 	Rejudge    bool     // judge the open S2 and S3 findings again

@@ -44,7 +44,7 @@ type setup struct {
 // settle resolves the scope, given what was last chosen on each branch, reads the settings, and takes the first look.
 func (p *project) settle(ctx context.Context, choices map[string]state.Choice, last state.Run) (*setup, *scope.View, error) {
 	set := &setup{project: p, config: scope.Config{
-		Repo: p.repo, Sandbox: sandbox.New(sandbox.Mode(p.opts.Sandbox), p.repo.Root), PassEnv: p.opts.PassEnv,
+		Repo: p.repo, Sandbox: sandbox.New(sandbox.Mode(p.opts.Sandbox), p.repo.Root), PassEnv: p.opts.PassEnv, Intent: p.opts.Intent,
 	}}
 	set.branch, set.commit = p.repo.Head(ctx)
 	set.settleTerms(last)

@@ -60,12 +60,15 @@ type Task struct {
 	Role     Role            `json:"role"`
 	Angle    string          `json:"angle"`
 	Triggers []string        `json:"triggers"`
-	Files    []string        `json:"files"`    // in prompt order
+	Files    []string        `json:"files"`    // in the order to read them
 	Findings []Finding       `json:"findings"` // what the role may see of each
 	Schema   json.RawMessage `json:"schema"`   // JSON Schema of the answer
 
 	Part string `json:"part,omitempty"` // for a finder that is shown only some of a file, which part
 	Test *Test  `json:"test,omitempty"` // for a fixer, the test to make pass
+
+	// Shared is how many bytes at the start of the prompt other sessions of this batch have too, so that they can be cached.
+	Shared int `json:"shared_bytes,omitempty"`
 
 	Issues []Issue `json:"issues,omitempty"` // for the role Duplicate
 }

@@ -84,6 +84,7 @@ func agentFlags() []cli.Flag {
 		valueFlag(forAgent, "timeout", "end a session after `TIME`, such as 90s (default: 15m)"),
 		valueFlag(forAgent, "record", "save every session's answer and edits in `DIR`"),
 		switchFlag(forAgent, "wait", "sit out a quota whose end is known"),
+		valueFlag(forReview, "intent", "say in `TEXT` what the change is for (default: its commit messages)"),
 		valueFlag(forReview, "seed", "shuffle the files by `NUMBER` (default: random)"),
 		switchFlag(forReview, "no-prepass", "do not run the linters"),
 		switchFlag(forReview, "dry-run", "print the plan; spend and change nothing"),

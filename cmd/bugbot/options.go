@@ -87,7 +87,7 @@ func withAgents(c *cli.Context, o bugbot.Options, user config.User) (_ bugbot.Op
 	o.Model, o.Effort = cmp.Or(c.String("model"), user.Model), cmp.Or(c.String("effort"), user.Effort)
 	o.Jobs, o.MaxSessions, o.MaxCost, o.Timeout = user.Jobs, user.MaxSessions, user.MaxCost, user.Timeout
 	o.Wait, o.NoPrepass, o.DryRun = c.Bool("wait"), c.Bool("no-prepass"), c.Bool("dry-run")
-	o.Prove = c.Bool("prove")
+	o.Prove, o.Intent = c.Bool("prove"), strings.TrimSpace(c.String("intent"))
 	o.Angles, o.Exhaustive, o.Rejudge = commaList(c, "angle"), c.Bool("exhaustive"), c.Bool("rejudge")
 	o.MaxFixes, o.PatchOnly, o.Record = user.MaxFixes, c.Bool("patch-only"), c.String("record")
 	o.Sandbox = bugbot.Sandbox(cmp.Or(strings.ToLower(c.String("sandbox")), string(user.Sandbox)))

@@ -73,7 +73,7 @@ Examples:
 			valueFlag(settling, "as", "its `STATUS`: submitted, duplicate or pending"),
 			valueFlag(settling, "url", "the `ADDRESS` of its issue"),
 		}, slices.DeleteFunc(agentFlags(), func(f cli.Flag) bool {
-			return slices.Contains([]string{"record", "seed", "no-prepass", "dry-run", "sandbox", "pass-env"}, f.Names()[0])
+			return slices.Contains([]string{"record", "seed", "no-prepass", "dry-run", "intent", "sandbox", "pass-env"}, f.Names()[0])
 		}), fileFlags()),
 		Action: func(c *cli.Context) error {
 			if c.IsSet("settle") || c.IsSet("as") || c.IsSet("url") {

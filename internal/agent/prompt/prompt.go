@@ -14,6 +14,7 @@ import (
 
 	"github.com/bugbot/bugbot/angles"
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/repo/shown"
 	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/triggers"
@@ -76,7 +77,9 @@ func (f File) Notice() string {
 type Find struct {
 	Angle       angles.Angle
 	Focus       string // the user's own words
-	Files       []File // in the order to read them
+	Purpose     Purpose
+	Files       []File   // in the same order for all the sessions of a batch
+	Order       []string // their paths, in the order for this session to read them
 	Conventions []Convention
 	Lints       []string
 	Single      bool     // ask for the one worst bug that a test can show
@@ -99,20 +102,44 @@ func (Find) Triggers() string {
 }
 
 // Text returns the prompt.
-func (f Find) Text() (string, error) { return render("find", f) }
+func (f Find) Text() (string, error) {
+	text, _, err := f.Shared()
+	return text, err
+}
+
+// Shared returns the prompt, and how many bytes at its start are the same for every angle.
+func (f Find) Shared() (text string, shared int, err error) {
+	start, err := render("find", f)
+	if err != nil {
+		return "", 0, err
+	}
+	own, err := render("angle", f)
+	return start + "\n" + own, len(start), err
+}
+
+// A Purpose is what an author says of a change.
+type Purpose string
+
+// maxPurpose bounds what is quoted of it, in bytes.
+const maxPurpose = 4 << 10
+
+// Short returns as much as is quoted.
+func (p Purpose) Short() string {
+	return text.Clip(strings.ToValidUTF8(strings.TrimSpace(string(p)), "\uFFFD"), maxPurpose)
+}
 
 // A Case is the content of a prompt about findings.
 type Case struct {
-	Ranks bool // ask for odds and groups
-
 	Claims      []agent.Finding
 	Files       []File
 	Conventions []Convention
 	Change      bool     // the scope is a change, so a bug may be preexisting
 	MayBeGone   []string // ids of the claims whose code has changed
-	Decisive    bool     // "unsure" is not on offer
-	Summary     bool     // a match session is to sum the claims up too
-	Plan        string   // for a critic
+	Purpose     Purpose
+	Ranks       bool   // ask for odds and groups
+	Decisive    bool   // "unsure" is not on offer
+	Summary     bool   // a match session is to sum the claims up too
+	Plan        string // for a critic
 }
 
 // Text returns the prompt for a role.

@@ -233,3 +233,8 @@ func (r Runner) Run(ctx context.Context, args ...string) (string, error) {
 	}
 	return strings.TrimSuffix(string(out.Stdout), "\n"), nil
 }
+
+// Messages returns those of the last 30 commits from one to another, oldest first.
+func (r Repo) Messages(ctx context.Context, from, to string) (string, error) {
+	return r.text(ctx, "log", "--no-merges", "--no-show-signature", "--reverse", "--encoding=UTF-8", "--format=%B", "-n", "30", from+".."+to, "--")
+}

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -172,4 +173,13 @@ func (r *Repo) ReadAt(ctx context.Context, commit, path string, limit int64) (da
 		return err
 	})
 	return data, err
+}
+
+// Messages returns those of the latest commits of a change, oldest first, or "" if there are none or git fails.
+func (r *Repo) Messages(ctx context.Context, v *View) string {
+	if v.BaseCommit == "" {
+		return ""
+	}
+	log, _ := r.git.Messages(ctx, v.BaseCommit, cmp.Or(v.headCommit, "HEAD"))
+	return log
 }

@@ -39,6 +39,8 @@ type View struct {
 
 	// Trusted may be set on a scope that is no change. A file that would be reviewed there stays in review, as with Base.
 	Trusted *Snapshot
+
+	headCommit string
 }
 
 func (q Request) check(isGit bool) error {
@@ -82,6 +84,9 @@ func (r *Repo) Resolve(ctx context.Context, q Request) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c != nil {
+		v.headCommit = c.headCommit
+	}
 	return v, r.limit(v, q)
 }
 
@@ -89,6 +94,7 @@ func (r *Repo) Resolve(ctx context.Context, q Request) (*View, error) {
 type change struct {
 	name       string // "" when there is no default branch to compare with
 	baseCommit string
+	headCommit string // "" for HEAD
 	base       []git.Entry
 	head       []git.Entry // unless working
 	working    bool        // the later side is the working tree
@@ -176,6 +182,7 @@ func (r *Repo) between(ctx context.Context, name, from, to string) (*change, err
 	if err != nil {
 		return nil, err
 	}
+	c.headCommit = b
 	return c, r.setBase(ctx, c, a, b, from+" and "+to)
 }
 

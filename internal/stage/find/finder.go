@@ -63,11 +63,12 @@ func (f *Finder) Job(t Task) session.Job {
 		Ask: func() (agent.Task, string, error) {
 			part := shuffle(t.Part, f.Seed, t.Angle.Name)
 			content := prompt.Find{Angle: t.Angle, Focus: f.Focus, Conventions: v.Conventions().For(files), Lints: lintsFor(f.lints, t.Part), Known: t.Known, Single: t.Single}
+			content.Order, content.Purpose = part.Files(), prompt.Purpose(v.Purpose())
 			var err error
 			if shown, content.Closed, err = f.closedNear(part); err != nil {
 				return agent.Task{}, "", err
 			}
-			for _, piece := range part {
+			for _, piece := range t.Part {
 				file, err := piece.Show(v.Tree)
 				if err != nil {
 					return agent.Task{}, "", err
@@ -81,7 +82,8 @@ func (f *Finder) Job(t Task) session.Job {
 			for _, trigger := range t.Angle.Triggers {
 				task.Triggers = append(task.Triggers, string(trigger))
 			}
-			asked, err := content.Text()
+			asked, shared, err := content.Shared()
+			task.Shared = shared
 			return task, asked, err
 		},
 		Read: func(a session.Answer) (session.Reading, error) {

@@ -50,7 +50,7 @@ func (j *Judge) caseFile(findings []*state.Finding, withArguments bool) caseFile
 			}
 		}
 	}
-	d.Conventions = j.View.Conventions().For(d.paths())
+	d.Conventions, d.Purpose = j.View.Conventions().For(d.paths()), prompt.Purpose(j.View.Purpose())
 	return d
 }
 

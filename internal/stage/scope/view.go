@@ -3,6 +3,7 @@ package scope
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -40,6 +41,7 @@ type Config struct {
 	Repo      *workspace.Repo
 	Settings  config.Repo
 	Catalogue *angles.Catalogue
+	Intent    string // what the change is for, in place of its commit messages
 	Sandbox   *sandbox.Sandbox
 	PassEnv   []string // the variables that tests may have, though they look like secrets
 	Terms
@@ -65,6 +67,7 @@ type View struct {
 	// These are worked out at first need.
 	Merger      func() *merge.Merger
 	Conventions func() prompt.Conventions
+	Purpose     func() string                      // what the author says of the change
 	Change      func() map[string]workspace.Target // the targets by path; nil unless the scope is a change
 	sourceID    func() string
 }
@@ -95,6 +98,12 @@ func New(c Config, resolved *workspace.View) (*View, error) {
 		v.Tracker.Base = cmp.Or(v.BaseCommit, "nothing")
 	}
 	v.Conventions = sync.OnceValue(func() prompt.Conventions { return prompt.ReadConventions(cmp.Or(c.TrustedTree, v.Snapshot)) })
+	v.Purpose = sync.OnceValue(func() string {
+		if c.Intent != "" {
+			return c.Intent
+		}
+		return c.Repo.Messages(context.Background(), resolved)
+	})
 	v.sourceID = sync.OnceValue(v.hashSource)
 	v.Change = sync.OnceValue(v.targetsByPath)
 	v.Merger = sync.OnceValue(func() *merge.Merger {

@@ -4,6 +4,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -57,7 +58,6 @@ func blockersOutside(v *scope.View, s *state.State) (n int) {
 
 // FindingsGate sorts the findings in scope into those that block and those that wait.
 func FindingsGate(findings []*state.Finding) (g state.FindingsGate) {
-	critical := 0
 	for _, f := range findings {
 		switch {
 		case !f.Live():
@@ -65,30 +65,51 @@ func FindingsGate(findings []*state.Finding) (g state.FindingsGate) {
 			g.ForPerson = append(g.ForPerson, f.ID)
 		case f.Priority.Blocks() && (f.Waits == "" || f.Confirmed && f.Changed):
 			g.Blockers = append(g.Blockers, f.ID)
-			if f.Priority == state.Critical {
-				critical++
-			}
 		case f.Waits == state.ForJudge:
 			g.ForJudge = append(g.ForJudge, f.ID)
 		}
 	}
+	g.Pass, g.Detail = len(g.Blockers)+len(g.ForPerson)+len(g.ForJudge) == 0, findingsDetail(findings)
+	return g
+}
+
+// findingsDetail counts every open critical or high finding, waiting or not, so that it agrees with the tally under a list.
+func findingsDetail(findings []*state.Finding) string {
 	var parts []string
-	for _, part := range []struct {
-		n    int
-		what string
-	}{
-		{critical, "critical"}, {len(g.Blockers) - critical, "high"},
-		{len(g.ForPerson), "waiting for a person"}, {len(g.ForJudge), "waiting for a judge"},
-	} {
-		if part.n > 0 {
-			parts = append(parts, text.Number(part.n)+" "+part.what)
+	for _, priority := range []state.Priority{state.Critical, state.High} {
+		open := slices.DeleteFunc(slices.Clone(findings), func(f *state.Finding) bool { return !f.Live() || f.Priority != priority })
+		if len(open) == 0 {
+			continue
+		}
+		part := text.Number(len(open)) + " " + strings.ToLower(string(priority))
+		if waits := waiting(open, ""); waits != "" {
+			part += " (" + waits + ")"
+		}
+		parts = append(parts, part)
+	}
+	lesser, kind := slices.DeleteFunc(slices.Clone(findings), func(f *state.Finding) bool { return !f.Live() || f.Priority.Blocks() }), ""
+	if len(parts) > 0 {
+		kind = " more"
+	}
+	if waits := waiting(lesser, kind); waits != "" {
+		parts = append(parts, waits)
+	}
+	return cmp.Or(strings.Join(parts, ", "), "none critical or high, none waiting")
+}
+
+// waiting counts the open findings that wait, by whom they wait for.
+func waiting(open []*state.Finding, kind string) string {
+	counts := map[state.Wait]int{}
+	for _, f := range open {
+		counts[f.Waits]++
+	}
+	var parts []string
+	for _, whom := range []state.Wait{state.ForPerson, state.ForJudge} {
+		if n := counts[whom]; n > 0 {
+			parts = append(parts, text.Number(n)+kind+" waiting for a "+string(whom))
 		}
 	}
-	g.Pass, g.Detail = len(parts) == 0, strings.Join(parts, ", ")
-	if g.Pass {
-		g.Detail = "none critical or high, none waiting"
-	}
-	return g
+	return strings.Join(parts, ", ")
 }
 
 func coverageGates(v *scope.View, pending []coverage.Pending) (t state.TriggersGate, a state.AnglesGate) {

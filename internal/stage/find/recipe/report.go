@@ -37,6 +37,7 @@ type Counts struct {
 func (r *Run) Report(s *state.State) Report {
 	report := &r.report
 	report.Counts.Duplicates = report.Counts.Reports
+	earlier := 0
 	for _, f := range s.Sorted() {
 		blocker := f.Live() && f.Priority.Blocks() && (f.Confirmed || r.View.Unjudged) && r.View.Counts(f)
 		if !blocker && among(r.judged, f) == 0 && !r.ours(f) {
@@ -45,6 +46,9 @@ func (r *Run) Report(s *state.State) Report {
 		report.Findings = append(report.Findings, f.ID)
 		report.Blocked = report.Blocked || blocker
 		r.count(f)
+		if f.Live() && f.Confirmed && (among(r.judged, f) == 0 || r.View.Tracker.Holding(f) == nil) {
+			earlier++
+		}
 		if f.Live() && r.View.Tracker.Holding(f) == nil {
 			report.Unjudged = append(report.Unjudged, f.ID)
 			report.Waiting = report.Waiting || f.Severity >= state.S2 && !r.Spec.advises
@@ -59,6 +63,10 @@ func (r *Run) Report(s *state.State) Report {
 	}
 	slices.SortStableFunc(report.Failed, func(a, b Step) int { return cmp.Compare(a.Step, b.Step) })
 	report.Notes = r.notes(s)
+	if earlier > 0 { // they are listed and can block, so the count includes them
+		report.Counts.Confirmed += earlier
+		report.Notes = append(report.Notes, text.Count(earlier, "finding")+" confirmed before this review")
+	}
 	return *report
 }
 

@@ -122,8 +122,7 @@ Examples:
 			if c.Bool("json") {
 				err = render.JSON(c.App.Writer, result)
 			} else {
-				stdout(c).Verdict(result)
-				stdout(c).Next(result)
+				stdout(c).Check(result)
 			}
 			if err != nil {
 				return err

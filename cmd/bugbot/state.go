@@ -102,7 +102,7 @@ func showOne(c *cli.Context, r *bugbot.Result) error {
 	if c.Bool("json") {
 		return render.JSON(c.App.Writer, f)
 	}
-	stdout(c).Finding(f)
+	stdout(c).Finding(f, r.State.Sorted()...)
 	return nil
 }
 

@@ -45,7 +45,7 @@ func (p *Printer) fixed(r *bugbot.Result) {
 	}
 	slices.SortFunc(findings, state.WorstFirst)
 	p.Line(Bold.Of(fmt.Sprintf("Fixed %s, each with a regression test.", text.Count(len(findings), "bug"))), Plain.Of(" Nothing is committed."))
-	p.rows(findings, nil)
+	p.rows(findings)
 	p.Line()
 }
 
@@ -139,6 +139,8 @@ func (p *Printer) fixSummary(r *bugbot.Result) {
 	}
 	if slices.ContainsFunc(r.Fixes, func(f bugbot.FixResult) bool { return f.Applied }) {
 		p.Hang(Bold.Of("Next: "), Plain.Of("read `git diff`, and run `bugbot run` to have the fixes rechecked. `bugbot undo ID` takes one back."))
+	} else if next := NextStep(r); next != "" {
+		p.Hang(Bold.Of("Next: "), Plain.Of(next))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/ui/order"
 	"github.com/bugbot/bugbot/state"
 	"github.com/bugbot/bugbot/triggers"
 )
@@ -20,10 +21,10 @@ const (
 // Overview writes the screen of `bugbot state`, with these findings listed.
 // Unless all is set, it lists only as many as fit on a terminal with the rest.
 func (p *Printer) Overview(r *bugbot.Result, listed []*state.Finding, all bool) {
-	rows, brief := len(listed), false
-	fits := func() bool {
-		return all || p.height == 0 || p.measure(func(p *Printer) { p.overview(r, listed, rows, brief) }) <= p.height-promptLines
-	}
+	entries := order.Entries(listed)
+	rows, whole, brief := len(entries), order.Whole, false
+	write := func(p *Printer) { p.overview(r, entries, rows, whole, brief) }
+	fits := func() bool { return all || p.height == 0 || p.measure(write) <= p.height-promptLines }
 	if !all {
 		rows = min(rows, max(listedRows, p.height))
 	}
@@ -31,10 +32,19 @@ func (p *Printer) Overview(r *bugbot.Result, listed []*state.Finding, all bool) 
 	for rows > fewestRows && !fits() {
 		rows--
 	}
-	p.overview(r, listed, rows, brief)
+	for whole > 0 && !fits() {
+		whole--
+	}
+	for rows < len(entries) && brief { // lines may have come free
+		if rows++; !fits() {
+			rows--
+			break
+		}
+	}
+	write(p)
 }
 
-func (p *Printer) overview(r *bugbot.Result, listed []*state.Finding, rows int, brief bool) {
+func (p *Printer) overview(r *bugbot.Result, entries []order.Entry, rows, whole int, brief bool) {
 	s, shown := r.State, *r
 	field := p.field
 	if brief {
@@ -58,11 +68,20 @@ func (p *Printer) overview(r *bugbot.Result, listed []*state.Finding, rows int, 
 		inScope[f] = true
 	}
 	p.Line(Bold.Of(Tally(r.Findings)))
-	p.rows(listed[:rows], inScope)
-	if more := len(listed) - rows; more > 0 {
+	spaced := p.entries(entries[:rows], whole, inScope) && rows > 0
+	more := 0
+	for _, e := range entries[rows:] {
+		more += 1 + len(e.Also)
+	}
+	if more > 0 {
 		p.Line(Dim.Of(fmt.Sprintf("and %s more; --status open lists them all", text.Number(more))))
 	}
-	p.nextStep(r)
+	if next := NextStep(r); next != "" {
+		if !spaced {
+			p.Line()
+		}
+		p.Hang(Bold.Of("Next: "), Plain.Of(next))
+	}
 }
 
 func (p *Printer) triggers(g state.Gates) {

@@ -59,4 +59,7 @@ func (p *Printer) Published(r *bugbot.Result) {
 		totals = []string{"no confirmed finding waits to be filed"}
 	}
 	p.Line(Bold.Of(report.Repository+": "), Plain.Of(strings.Join(totals, ", ")))
+	if report.Stopped != "" {
+		p.Hang(Bold.Of("Next: "), Plain.Of("put that right, and run `bugbot publish` again"+sameFlags))
+	}
 }

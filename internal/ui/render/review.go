@@ -9,6 +9,7 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/ui/order"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -20,6 +21,7 @@ func (p *Printer) review(r *bugbot.Result) {
 	report := r.Review
 	if report.Skipped != "" {
 		p.Textf("Nothing was reviewed or spent: %s", report.Skipped)
+		p.nextStep(r)
 		return
 	}
 	p.paragraph("Summary", report.Summary)
@@ -34,7 +36,7 @@ func (p *Printer) review(r *bugbot.Result) {
 			standing = append(standing, f)
 		}
 	}
-	p.standing(standing, report.Recipe)
+	p.standing(standing)
 	p.list("Unjudged: no verdict was given, so these may be real", unjudged)
 	if report.Recipe != bugbot.RecipeReferee {
 		p.list("Refuted or closed", closed)
@@ -61,6 +63,7 @@ func (p *Printer) review(r *bugbot.Result) {
 	}
 	p.spent(r)
 	p.Line(Bold.Of(fmt.Sprintf("%s review", report.Recipe)), Plain.Of(" of "+r.Gates.Scope+reviewNotes(report)+": "+reviewCounts(report)))
+	p.nextStep(r)
 }
 
 func (p *Printer) paragraph(heading, body string) {
@@ -114,31 +117,16 @@ func (p *Printer) fold(findings []*state.Finding) {
 	}
 }
 
-// standing writes the open findings under headings: by severity for the referee recipe, and otherwise by priority.
-func (p *Printer) standing(findings []*state.Finding, recipe bugbot.Recipe) {
-	heading := func(f *state.Finding) string { return string(f.Priority) }
-	if recipe == bugbot.RecipeReferee {
-		heading = func(f *state.Finding) string { return string(f.Severity) }
-		slices.SortStableFunc(findings, func(a, b *state.Finding) int { return cmp.Compare(b.Severity, a.Severity) })
+// standing writes the open findings, and names those on which the judge was in doubt.
+func (p *Printer) standing(findings []*state.Finding) {
+	spaced := p.entries(order.Entries(findings), order.Whole, nil)
+	for _, f := range findings {
+		if d := f.Ruling(); d != nil && (d.Call == state.CallUnsure || d.By == state.ByReferee && d.Certainty < lowCertainty) {
+			p.Line(Yellow.Of(fmt.Sprintf("A person should look at %s (%s): the verdict is %s, with certainty %d.", f.ID, f.Key(), d.Call, d.Certainty)))
+			spaced = false
+		}
 	}
-	for i, f := range findings {
-		if i == 0 || heading(f) != heading(findings[i-1]) {
-			p.Line(PriorityStyle(f).Of(heading(f)))
-		}
-		p.Line(Bold.Of("  "+f.Key()), Dim.Of("  "+f.ID+"  "+Rating(f)))
-		p.Hang(Plain.Of("    "), Plain.Of(f.Title))
-		d := f.Ruling()
-		if d == nil {
-			p.Hang(Plain.Of("    "), Dim.Of(text.Line(f.Scenario)))
-		} else {
-			p.Hang(Plain.Of("    "), Dim.Of(d.Reason))
-			if d.Suggestion != "" {
-				p.Hang(Plain.Of("    Fix: "), Plain.Of(d.Suggestion))
-			}
-			if d.Call == state.CallUnsure || d.By == state.ByReferee && d.Certainty < lowCertainty {
-				p.Line(Yellow.Of(fmt.Sprintf("    A person should look: the verdict is %s, with certainty %d.", d.Call, d.Certainty)))
-			}
-		}
+	if !spaced {
 		p.Line()
 	}
 }
@@ -148,8 +136,9 @@ func (p *Printer) list(heading string, findings []*state.Finding) {
 		return
 	}
 	p.Line(Bold.Of(heading))
-	for _, f := range findings {
-		p.Row(Plain.Of("  "+f.Key()), Dim.Of("  "+f.ID+"  "+Rating(f)), Plain.Of("  "+f.Title))
+	for _, e := range order.Entries(findings) {
+		p.Row(Plain.Of("  "+e.Key()), Dim.Of("  "+e.ID+"  "+Rating(e.Finding)), Plain.Of("  "+e.Title))
+		p.members(e, nil)
 	}
 	p.Line()
 }

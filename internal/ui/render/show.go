@@ -13,8 +13,8 @@ import (
 	"github.com/bugbot/bugbot/state"
 )
 
-// Finding writes all that is known of a finding.
-func (p *Printer) Finding(f *state.Finding) {
+// Finding writes all that is known of a finding. The members of its group are looked for among others.
+func (p *Printer) Finding(f *state.Finding, others ...*state.Finding) {
 	p.Line(PriorityStyle(f).Pad(string(f.Priority), labelWidth), Bold.Of(f.Key()), Dim.Of("  "+f.ID+"  "+Rating(f)))
 	p.Hang(Plain.Pad("", labelWidth), Bold.Of(f.Title))
 	p.section("Why", f.Description)
@@ -23,6 +23,13 @@ func (p *Printer) Finding(f *state.Finding) {
 		p.Line()
 		p.snippet(f)
 	}
+	if f.Proof != nil {
+		p.proof(f.Proof)
+	}
+	if f.Odds != nil {
+		p.section("Odds", fmt.Sprintf("%d in 100 that the author would change the code, by the referee's guess", *f.Odds))
+	}
+	p.group(f, others)
 
 	p.Line()
 	label := "Reports"
@@ -43,6 +50,32 @@ func (p *Printer) Finding(f *state.Finding) {
 	if f.Publication != nil {
 		p.section("Issue", strings.TrimSpace(PublicationStatus(f)+"\n"+f.Publication.URL))
 	}
+}
+
+func (p *Printer) proof(proof *state.Proof) {
+	p.section("Proof", proof.String())
+	if proof.Command != "" {
+		p.Line(Plain.Pad("", labelWidth), Plain.Of("$ "+proof.Command))
+	}
+	p.code("", proof.Output)
+	if proof.Patch != "" {
+		p.Line()
+		p.Line(Dim.Of("Test"))
+		p.Diff(proof.Patch)
+	}
+}
+
+func (p *Printer) group(f *state.Finding, others []*state.Finding) {
+	if f.Group == "" {
+		return
+	}
+	lines := []string{"One edit would mend the findings of group " + Safe(f.Group)}
+	for _, other := range others {
+		if other.Group == f.Group && other.ID != f.ID && other.Live() {
+			lines = append(lines, "with "+other.ID+"  "+Safe(other.Key())+"  "+short(other.Title))
+		}
+	}
+	p.section("Group", strings.Join(lines, "\n"))
 }
 
 // Decision returns a decision in words.

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/bugbot/bugbot/bugbot"
@@ -30,11 +31,7 @@ func (p *Printer) Verdict(r *bugbot.Result) {
 	g := r.Gates
 	p.Hang(VerdictStyle(r.Verdict).Of(string(r.Verdict)+": "), Plain.Of(Safe(VerdictScope(g))))
 	for _, gate := range Gates(g) {
-		mark := Green.Of("  ✓ ")
-		if !gate.Pass {
-			mark = Red.Of("  ✗ ")
-		}
-		p.Line(mark, Plain.Pad(gate.Name, labelWidth), Plain.Of(gate.Detail))
+		p.Line(Plain.Of("  "), gate.Mark(), Plain.Pad(gate.Name, labelWidth), Plain.Of(gate.Detail))
 	}
 	if g.Tests.Output != "" {
 		p.Hang(Plain.Pad("", 4+labelWidth), Dim.Of(g.Tests.Output))
@@ -43,18 +40,34 @@ func (p *Printer) Verdict(r *bugbot.Result) {
 
 // A Gate is one of the four, in words.
 type Gate struct {
-	Name   string
-	Pass   bool
-	Detail string
+	Name    string
+	Pass    bool
+	Detail  string
+	Unknown bool // it passes only because nobody has looked yet
+}
+
+// Mark returns the sign that goes before a gate's name.
+func (g Gate) Mark() Span {
+	switch {
+	case g.Unknown:
+		return Yellow.Of("? ")
+	case g.Pass:
+		return Green.Of("✓ ")
+	}
+	return Red.Of("✗ ")
 }
 
 // Gates returns the four gates in order.
 func Gates(g state.Gates) []Gate {
+	findings := Gate{Name: "Findings", Pass: g.Findings.Pass, Detail: g.Findings.Detail}
+	if findings.Pass && !g.Angles.Pass && g.Angles.Done == 0 {
+		findings.Unknown, findings.Detail = true, "not yet known: there is code still to review"
+	}
 	return []Gate{
-		{"Findings", g.Findings.Pass, g.Findings.Detail},
-		{"Triggers", g.Triggers.Pass, g.Triggers.Detail},
-		{"Angles", g.Angles.Pass, g.Angles.Detail},
-		{"Tests", g.Tests.Pass, g.Tests.Detail},
+		findings,
+		{Name: "Triggers", Pass: g.Triggers.Pass, Detail: g.Triggers.Detail},
+		{Name: "Angles", Pass: g.Angles.Pass, Detail: g.Angles.Detail},
+		{Name: "Tests", Pass: g.Tests.Pass, Detail: g.Tests.Detail},
 	}
 }
 
@@ -81,54 +94,13 @@ func (p *Printer) Summary(r *bugbot.Result) {
 	p.Next(r)
 }
 
-// Next writes why a run stopped short, or else what to do next.
-func (p *Printer) Next(r *bugbot.Result) {
-	if why := r.Gates.Unfinished; why != "" {
-		p.Line()
-		p.Hang(Plain.Of(""), Plain.Of("Stopped: "+why))
-		if r.Verdict != state.NotClean {
-			return
-		}
+// Check writes the open findings, the verdict and what to do next.
+func (p *Printer) Check(r *bugbot.Result) {
+	if slices.ContainsFunc(r.Findings, (*state.Finding).Live) && !r.Passed {
+		p.openFindings(r.Findings)
 	}
-	p.nextStep(r)
-}
-
-func (p *Printer) nextStep(r *bugbot.Result) {
-	if next := NextStep(r); next != "" {
-		p.Line()
-		p.Hang(Bold.Of("Next: "), Plain.Of(next))
-	}
-}
-
-// NextStep says what would bring the code closer to ALL_CLEAN, or "" if it is there.
-func NextStep(r *bugbot.Result) string {
-	switch g := r.Gates; {
-	case r.Passed:
-		return ""
-	case len(g.Findings.Blockers) > 0:
-		id := g.Findings.Blockers[0]
-		if f := r.State.Lookup(id); f != nil && f.Changed && f.Waits == state.ForJudge {
-			return "run `bugbot run` to have the edited code judged and rechecked."
-		} else if f != nil && f.Changed {
-			return fmt.Sprintf("the code of %s has changed. If that fixed it, say so with `bugbot state resolve %[1]s`.", id)
-		} else if f != nil && len(f.Attempts) == 0 {
-			return fmt.Sprintf("read `bugbot state show %s`, and fix it or try `bugbot fix %[1]s`.\nIf it is no bug: `bugbot state dismiss %[1]s --reason TEXT`.", id)
-		}
-		return fmt.Sprintf("read `bugbot state show %s`, fix it, and run `bugbot run` again.\nIf it is no bug: `bugbot state dismiss %[1]s --reason TEXT`.", id)
-	case len(g.Findings.ForPerson) > 0:
-		return fmt.Sprintf("the judges could not decide. Read `bugbot state show %s`, then fix it, or `bugbot state dismiss %[1]s --reason TEXT`.", g.Findings.ForPerson[0])
-	case g.Tests.Status == state.TestsFailed:
-		return "make the failing tests pass, and run `bugbot run` again."
-	case g.Files == 0 && g.Tests.Status == state.TestsNotRun || g.Files == 0 && g.Tests.Pass:
-		return "name a scope that holds code, or pass --allow-empty to accept an empty one when the tests pass."
-	case len(g.Angles.TooLarge) > 0:
-		return "split " + Safe(g.Angles.TooLarge[0]) + ", or list it under `exclude:` in .bugbot.yaml."
-	case g.Reviewed() && g.Tests.Status == state.TestsNoCommand:
-		return "name the test command with --test CMD or `test:` in .bugbot.yaml, or waive the tests with --test none."
-	case g.Reviewed() && g.Tests.Status == state.TestsBroken:
-		return "get the tests to run, or name another command with --test CMD, and run `bugbot run` again."
-	}
-	return "run `bugbot run`, with any scope and flags that you gave here."
+	p.Verdict(r)
+	p.Next(r)
 }
 
 // shard writes the end of a shard, which gives no verdict.
@@ -141,6 +113,7 @@ func (p *Printer) shard(r *bugbot.Result) {
 	p.spent(r)
 	if !r.Passed {
 		p.Hang(Plain.Of(""), Plain.Of("Stopped: "+r.Gates.Unfinished))
+		p.Hang(Bold.Of("Next: "), Plain.Of(NextStep(r)))
 		return
 	}
 	p.Hang(Bold.Of("Next: "), Plain.Of("join the shards with `bugbot state merge FILE...`, then `bugbot run` judges and gives the verdict."))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/ui/order"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -91,12 +92,9 @@ func (l *WatchLog) report(r *bugbot.Result) {
 	p := *l.Out
 	p.w = &b
 	p.Line()
-	open := slices.DeleteFunc(slices.Clone(r.Findings), func(f *state.Finding) bool { return !f.Live() })
-	p.rows(open[:min(len(open), listedRows)], nil)
-	if len(open) > listedRows {
-		p.Line(Plain.Of(Tally(open) + "; `bugbot state` lists them all"))
-	}
+	p.openEntries(r.Findings)
 	p.Verdict(r)
+	p.nextStep(r)
 	if b.String() != l.written {
 		l.written = b.String()
 		fmt.Fprint(l.Out.w, l.written)
@@ -108,7 +106,7 @@ func (l *WatchLog) problems(r *bugbot.Result) {
 	var b bytes.Buffer
 	p := &Printer{w: &b}
 	p.Line(Plain.Of("bugbot: begin"))
-	for _, f := range r.Findings {
+	for _, f := range slices.SortedStableFunc(slices.Values(r.Findings), order.Compare) {
 		if f.Live() {
 			p.Line(Plain.Of(problem(f, r.Root, l.Dir)))
 		}

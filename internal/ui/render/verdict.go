@@ -31,7 +31,7 @@ func (p *Printer) Verdict(r *bugbot.Result) {
 	g := r.Gates
 	p.Hang(VerdictStyle(r.Verdict).Of(string(r.Verdict)+": "), Plain.Of(Safe(VerdictScope(g))))
 	for _, gate := range Gates(g) {
-		p.Line(Plain.Of("  "), gate.Mark(), Plain.Pad(gate.Name, labelWidth), Plain.Of(gate.Detail))
+		p.Line(Plain.Of("  "), gate.Mark(), Plain.Pad(gate.Name, labelWidth), Plain.Of(gate.Words()))
 	}
 	if g.Tests.Output != "" {
 		p.Hang(Plain.Pad("", 4+labelWidth), Dim.Of(g.Tests.Output))
@@ -57,14 +57,19 @@ func (g Gate) Mark() Span {
 	return Red.Of("✗ ")
 }
 
+// Words returns what goes after a gate's name.
+func (g Gate) Words() string {
+	if g.Unknown {
+		return "not yet known: there is code still to review"
+	}
+	return g.Detail
+}
+
 // Gates returns the four gates in order.
 func Gates(g state.Gates) []Gate {
-	findings := Gate{Name: "Findings", Pass: g.Findings.Pass, Detail: g.Findings.Detail}
-	if findings.Pass && !g.Angles.Pass && g.Angles.Done == 0 {
-		findings.Unknown, findings.Detail = true, "not yet known: there is code still to review"
-	}
+	unknown := g.Findings.Pass && !g.Angles.Pass && g.Angles.Done == 0
 	return []Gate{
-		findings,
+		{Name: "Findings", Pass: g.Findings.Pass, Detail: g.Findings.Detail, Unknown: unknown},
 		{Name: "Triggers", Pass: g.Triggers.Pass, Detail: g.Triggers.Detail},
 		{Name: "Angles", Pass: g.Angles.Pass, Detail: g.Angles.Detail},
 		{Name: "Tests", Pass: g.Tests.Pass, Detail: g.Tests.Detail},

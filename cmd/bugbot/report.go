@@ -48,7 +48,7 @@ func reportOn(c *cli.Context, o bugbot.Options) error {
 	if r.Warning != "" {
 		render.NewPrinter(c.App.ErrWriter, true).Textf("bugbot: %s", r.Warning)
 	}
-	r.Version = currentVersion()
+	r.Version, r.Output = currentVersion(), c.String("output")
 	data, err := format(r)
 	if err != nil {
 		return err

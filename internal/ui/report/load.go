@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 	"unicode/utf16"
 
@@ -15,7 +16,9 @@ import (
 	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/repo/workspace"
+	"github.com/bugbot/bugbot/internal/ui/brief"
 	"github.com/bugbot/bugbot/internal/ui/filter"
+	"github.com/bugbot/bugbot/internal/ui/order"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -50,20 +53,24 @@ func Load(ctx context.Context, o bugbot.Options, keep filter.Filter) (*Report, e
 
 	// In a checkout with its own state, code that is missing was deleted.
 	_, commit := repo.Head(ctx)
+	located := func(r *Report) *Report {
+		r.locate(ctx, repo.Root, commit, tree)
+		return r
+	}
 	if !o.CI && (checkErr != nil || (commit == "" || o.StateFile != "") && lacksCode(checked.State, tree)) {
 		stored, err := state.Load(path)
 		if err != nil {
 			return nil, err
 		}
 		if checkErr != nil {
-			return fromStored(stored, keep, text.FirstLine(fault.CauseOf(checkErr))), nil
+			return located(fromStored(stored, keep, text.FirstLine(fault.CauseOf(checkErr)))), nil
 		}
 		// Other code is here, and an ALL_CLEAN from elsewhere must not seem to speak for it.
 		if stored.Verdict != state.AllClean || checked.Gates.Files == 0 {
 			return fromStored(stored, keep, "none of the reviewed code is here"), nil
 		}
 	}
-	r := fromChecked(checked, keep, tree)
+	r := located(fromChecked(checked, keep, tree))
 	if missing && r.state.LastRun.Number == 0 {
 		r.Warning = fmt.Sprintf("there is no state file at %s\nThe report is empty; `bugbot run` writes the state.", path)
 	}
@@ -90,17 +97,30 @@ func lacksCode(s *state.State, tree *workspace.Snapshot) bool {
 func fromStored(s *state.State, keep filter.Filter, cause string) *Report {
 	s.Gates.Notes = append(s.Gates.Notes, storedNote)
 	s.SetGates(s.Gates)
-	return &Report{state: s, stored: true, findings: list(s, keep), Warning: cause + "\nThe report shows the state " + storedNote + "."}
+	// Without the code, only the gate tells which blockers were in scope.
+	gate, outside := s.Gates.Findings, map[string]bool{}
+	counted := slices.Concat(gate.Blockers, gate.ForPerson, gate.ForJudge)
+	for _, f := range s.Findings {
+		if f.Live() && f.Priority.Blocks() && !slices.Contains(counted, f.ID) {
+			outside[f.ID] = true
+		}
+	}
+	return &Report{state: s, stored: true, outside: outside, findings: list(s, keep), Warning: cause + "\nThe report shows the state " + storedNote + "."}
 }
 
 func fromChecked(checked *bugbot.Result, keep filter.Filter, tree *workspace.Snapshot) *Report {
-	r := &Report{state: checked.State, findings: list(checked.State, keep), versions: map[string]string{}}
+	r := &Report{state: checked.State, findings: list(checked.State, keep), versions: map[string]string{}, outside: map[string]bool{}}
 	inScope := map[string]bool{}
 	for _, f := range checked.Findings {
 		inScope[f.ID] = true
 	}
+	for _, f := range r.state.Findings {
+		if f.Live() && !inScope[f.ID] {
+			r.outside[f.ID] = true
+		}
+	}
 	for i, f := range r.findings {
-		r.findings[i].outside = f.Live() && !inScope[f.ID]
+		r.findings[i].outside = r.outside[f.ID]
 		if lines, err := tree.Lines(f.File); err == nil && f.placed() && f.lastLine() <= len(lines) {
 			r.findings[i].endColumn = columnAfter(lines[f.lastLine()-1])
 		}
@@ -114,12 +134,14 @@ func fromChecked(checked *bugbot.Result, keep filter.Filter, tree *workspace.Sna
 	return r
 }
 
-// list returns the findings to show, worst first. Their columns are guessed from their snippets.
+// list returns the findings to show, entry by entry. Their columns are guessed from their snippets.
 func list(s *state.State, keep filter.Filter) (listed []finding) {
-	for _, f := range s.Sorted() {
-		if keep.Keeps(f) {
+	entries := order.Entries(slices.DeleteFunc(s.Sorted(), func(f *state.Finding) bool { return !keep.Keeps(f) }))
+	mates := brief.Mates(entries)
+	for _, e := range entries {
+		for _, f := range append([]*state.Finding{e.Finding}, e.Also...) {
 			snippet := strings.TrimRight(f.Snippet, "\r\n")
-			listed = append(listed, finding{Finding: f, endColumn: columnAfter(snippet[strings.LastIndex(snippet, "\n")+1:])})
+			listed = append(listed, finding{Finding: f, mates: mates[f.ID], endColumn: columnAfter(snippet[strings.LastIndex(snippet, "\n")+1:])})
 		}
 	}
 	return listed

@@ -14,6 +14,8 @@ function matcher(field) {
 }
 
 const cards = Array.from(byId("findings").children, (card) => ({ card, text: card.textContent.toLowerCase() }));
+const findingsIn = (card) => 1 + Number(card.dataset.also);
+const total = cards.reduce((sum, { card }) => sum + findingsIn(card), 0);
 
 function filterFindings() {
   const matches = matcher(byId("text"));
@@ -23,9 +25,9 @@ function filterFindings() {
   let shown = 0;
   for (const { card, text } of cards) {
     card.hidden = !(matches(text) && Number(card.dataset.rank) >= least && (!status || card.dataset.status === status));
-    shown += !card.hidden;
+    if (!card.hidden) shown += findingsIn(card);
   }
-  byId("shown").value = `${count(shown)} of ${count(cards.length)} shown`;
+  byId("shown").value = `${count(shown)} of ${count(total)} shown`;
 }
 
 // The map holds one page of rows at a time, however many files there are.

@@ -18,6 +18,7 @@ import (
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/repo/filekind"
 	"github.com/bugbot/bugbot/internal/repo/workspace"
+	"github.com/bugbot/bugbot/internal/ui/brief"
 	"github.com/bugbot/bugbot/internal/ui/render"
 	"github.com/bugbot/bugbot/state"
 )
@@ -26,18 +27,25 @@ import (
 type Report struct {
 	Version string // of bugbot
 	Warning string // why the report does not speak for the code here, or ""
+	Output  string // the file that it will be saved as, or ""
 
 	state    *state.State
 	stored   bool // the state was not brought up to date with any code
 	findings []finding
 	versions map[string]string // of the files in scope, and of other reviewed files that the working tree has
+	outside  map[string]bool   // the ids of the open findings that the verdict does not count
+
+	root       string // of the repository; no format shows it
+	name, home string // of the repository, and its page on a forge if it has one
 }
 
 // A finding is one that the report lists.
 type finding struct {
 	*state.Finding
-	outside   bool // of the scope, so the verdict does not count it
-	endColumn int  // just past the end of its last line, in UTF-16 units from 1
+	outside   bool             // of the scope, so the verdict does not count it
+	endColumn int              // just past the end of its last line, in UTF-16 units from 1
+	mates     []*state.Finding // the listed ones that the same edit would mend
+	link      string           // to its lines on a forge, or ""
 }
 
 // A Format turns a report into the content of a file.
@@ -59,9 +67,13 @@ func (r *Report) headline() string {
 	return string(r.state.Verdict) + ": " + render.VerdictScope(r.state.Gates)
 }
 
-// tally counts all the findings of the state, and says how many of them are listed.
+// tally counts the findings of the state as the Findings gate does, and says how many of them are listed.
 func (r *Report) tally() string {
-	return render.Tally(r.state.Sorted()) + ". This report lists " + text.Number(len(r.findings)) + "."
+	line := brief.Tally(slices.DeleteFunc(r.state.Sorted(), func(f *state.Finding) bool { return r.outside[f.ID] }))
+	if len(r.outside) > 0 {
+		line += "; " + text.Number(len(r.outside)) + " open outside the scope"
+	}
+	return line + ". This report lists " + text.Number(len(r.findings)) + "."
 }
 
 // origin says which run wrote the state, or "" if none has.
@@ -86,31 +98,13 @@ func (f finding) rating() string {
 	return render.Rating(f.Finding)
 }
 
-// A section is a labelled part of what is known of a finding.
-type section struct{ Label, Text string }
-
-// sections returns the prose about a finding, without its title.
-func (f finding) sections() (all []section) {
-	add := func(label, text string) {
-		if strings.TrimSpace(text) != "" && text != f.Title {
-			all = append(all, section{label, text})
-		}
+// entries returns the findings with those of a group together, its first one first.
+func (r *Report) entries() (entries [][]finding) {
+	for rest := r.findings; len(rest) > 0; {
+		size := 1 + len(rest[0].mates)
+		entries, rest = append(entries, rest[:size]), rest[size:]
 	}
-	add("Why", f.Description)
-	add("Scenario", f.Scenario)
-	if d := f.Ruling(); d != nil {
-		add("Verdict", string(d.By)+": "+render.Decision(*d))
-	}
-	return all
-}
-
-// message returns a finding as plain paragraphs, for a tool that shows it beside the code.
-func (f finding) message() string {
-	parts := []string{f.Title}
-	for _, s := range f.sections() {
-		parts = append(parts, s.Label+": "+s.Text)
-	}
-	return strings.Join(append(parts, fmt.Sprintf("%s, %s, %s", f.ID, f.Priority, f.rating())), "\n\n")
+	return entries
 }
 
 // placed reports whether the finding has a place in the code at hand.

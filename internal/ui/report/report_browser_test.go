@@ -127,7 +127,7 @@ func TestThePageInABrowser(t *testing.T) {
 	}
 	b := openPage(t, write(t, "html", r))
 
-	b.want(`[document.title, document.compatMode, document.scripts.length, document.querySelectorAll("img, a").length].join()`, "NOT_CLEAN · bugbot report,CSS1Compat,2,0")
+	b.want(`[document.title, document.compatMode, document.scripts.length, document.querySelectorAll("img, a:not([href^='./'])").length].join()`, "NOT_CLEAN · bugbot report,CSS1Compat,2,0")
 	b.want(`["#scope", "details:nth-child(2) summary", "#map thead", "#map tbody"].every(s => document.querySelector(s).textContent.includes("</script><script>"))`, "true")
 
 	for _, step := range [][4]string{
@@ -137,7 +137,7 @@ func TestThePageInABrowser(t *testing.T) {
 		b.set("text", step[0])
 		b.set("priority", step[1])
 		b.set("status", step[2])
-		b.want(`[...document.querySelectorAll("details")].filter(d => d.checkVisibility()).map(d => d.textContent.match(/b00000(\d)/)[1]).join(" ")`, step[3])
+		b.want(`[...document.querySelectorAll("#findings > details")].filter(d => d.checkVisibility()).map(d => d.textContent.match(/b00000(\d)/)[1]).join(" ")`, step[3])
 	}
 
 	const shown = `[byId("page").value, byId("map").tBodies[0].rows.length, byId("map").rows[1].textContent].join()`

@@ -102,7 +102,7 @@ func TestMarkdownHasOnlyItsOwnMarkup(t *testing.T) {
 		tags[m[1]]++
 	}
 	for tag := range tags {
-		if !slices.Contains(strings.Fields(`h1 h2 h3 p br strong table thead tbody tr th td pre code`), strings.Fields(tag)[0]) {
+		if !slices.Contains(strings.Fields(`h1 h2 h3 p br strong table thead tbody tr th td pre code details summary`), strings.Fields(tag)[0]) {
 			t.Errorf("the report renders with <%s>", tag)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -11,6 +12,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/internal/repo/workspace"
+	"github.com/bugbot/bugbot/internal/ui/order"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -84,7 +86,7 @@ func (s *server) check(last map[string][]finding) (map[string][]finding, error) 
 	}
 	var repo *workspace.Repo
 	live := map[string][]finding{}
-	for _, f := range r.State.Sorted() {
+	for _, f := range slices.SortedStableFunc(slices.Values(r.State.Sorted()), order.Compare) {
 		if !f.Live() || !filepath.IsLocal(f.File) {
 			continue
 		}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/bugbot/bugbot/internal/base/markdown"
+	"github.com/bugbot/bugbot/internal/ui/brief"
+	"github.com/bugbot/bugbot/internal/ui/order"
 	"github.com/bugbot/bugbot/internal/ui/render"
 	"github.com/bugbot/bugbot/state"
 )
@@ -18,6 +20,12 @@ func (p placed) diagnostic() diagnostic {
 		d.Severity = levelError
 	case "warning":
 		d.Severity = levelWarning
+	}
+	if p.Cell > 0 {
+		d.Message = fmt.Sprintf("cell %d: %s", p.Cell, d.Message)
+	}
+	if p.Proof.Reproduced() && !p.edited {
+		d.Message += ". " + render.Safe(p.Proof.String())
 	}
 	if p.edited {
 		d.Message += " (code changed)"
@@ -84,7 +92,7 @@ func (s *server) hover(p params) (any, error) {
 	}
 	var parts []string
 	for _, f := range found {
-		parts = append(parts, describe(f.Finding, s.can.markdown))
+		parts = append(parts, describe(f.Finding, s.mates(f.Finding), s.can.markdown))
 	}
 	contents := object{"kind": "plaintext", "value": strings.Join(parts, "\n")}
 	if s.can.markdown {
@@ -93,9 +101,22 @@ func (s *server) hover(p params) (any, error) {
 	return object{"contents": contents, "range": found[0].at}, nil
 }
 
+// mates returns the other findings, in any file, that the same edit would mend.
+func (s *server) mates(f *state.Finding) (mates []*state.Finding) {
+	for _, findings := range s.findings {
+		for _, other := range findings {
+			if f.Group != "" && other.Group == f.Group && other.ID != f.ID {
+				mates = append(mates, other.Finding)
+			}
+		}
+	}
+	slices.SortFunc(mates, order.Compare)
+	return mates
+}
+
 // describe sets out a finding. In Markdown all that comes from the state stands in
 // code fences, the one place where no editor makes a link, an image or HTML of it.
-func describe(f *state.Finding, asMarkdown bool) string {
+func describe(f *state.Finding, mates []*state.Finding, asMarkdown bool) string {
 	var b strings.Builder
 	section := func(heading string, lines ...string) {
 		text := strings.Trim(markdown.Plain(strings.Join(lines, "\n")), "\n")
@@ -108,15 +129,19 @@ func describe(f *state.Finding, asMarkdown bool) string {
 		}
 		fmt.Fprintf(&b, "**%s**\n%s", heading, markdown.Fence("text", text))
 	}
-	head := []string{f.Title, fmt.Sprintf("%s, %s, %s", f.ID, f.Priority, render.Rating(f))}
-	if f.Description != f.Title {
-		head = append(head, f.Description)
-	}
-	section("bugbot", head...)
+	section("bugbot", f.Title, fmt.Sprintf("%s, %s, %s", f.ID, f.Priority, render.Rating(f)))
 	section("Scenario", f.Scenario)
+	if f.Proof != nil {
+		section("Proof", f.Proof.String(), f.Proof.Command)
+	}
+	section("Suggested fix", brief.Suggestion(f))
+	section("The same edit mends", brief.Names(mates))
+	if f.Proof != nil {
+		section("The failing lines", f.Proof.Output)
+	}
 	section("Evidence", f.Snippet)
-	if d := f.Ruling(); d != nil {
-		section("Verdict", string(d.By)+": "+render.Decision(*d))
+	for _, part := range brief.Analysis(f) {
+		section(part.Label, part.Text)
 	}
 	var hits []string
 	for _, seen := range f.Sightings {

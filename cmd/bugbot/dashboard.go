@@ -3,6 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -81,6 +86,37 @@ func watchOnDashboard(c *cli.Context, o bugbot.Options, w bugbot.WatchOptions) e
 	return cmp.Or(closed, err, c.Err())
 }
 
+// commandOn returns this program as `bugbot VERB ID...`, for the state and the scope that are being browsed.
+func commandOn(c *cli.Context, o bugbot.Options, verb string, ids []string) (*exec.Cmd, error) {
+	args := []string{verb}
+	for _, name := range []string{"state", "config", "all", "base", "range", "branch", "staged", "ci"} {
+		if !c.IsSet(name) {
+			continue
+		}
+		if verb == "fix" && slices.Contains([]string{"range", "branch", "staged", "ci"}, name) {
+			return nil, fault.Causef("--%s leaves the code alone", name).Remedyf("Browse without it to fix.")
+		}
+		args = append(args, fmt.Sprintf("--%s=%v", name, c.Value(name)))
+	}
+	if slices.ContainsFunc(ids, func(id string) bool { return strings.HasPrefix(id, "-") }) {
+		return nil, fault.New("an id in the state file reads as a flag", "Choose other findings.")
+	}
+	path, err := bugbot.StatePath(c.Context, o)
+	if err != nil {
+		return nil, err
+	}
+	unlock, err := state.Lock(path)
+	if err != nil {
+		return nil, err
+	}
+	unlock() // the command takes the lock itself
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	return exec.Command(self, append(args, ids...)...), nil
+}
+
 // browse shows a checked state on the dashboard.
 func browse(c *cli.Context, r *bugbot.Result) error {
 	o, err := options(c)
@@ -89,6 +125,7 @@ func browse(c *cli.Context, r *bugbot.Result) error {
 	}
 	d, _ := newDashboard(c, o, dashboard.Config{
 		Reload:   func() (*bugbot.Result, error) { return bugbot.Check(c.Context, o) },
+		Command:  func(verb string, ids []string) (*exec.Cmd, error) { return commandOn(c, o, verb, ids) },
 		Statuses: commaList(c, "status"), MinPriority: c.String("min-priority"),
 	})
 	nothingToLose.Store(false)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/ui/order"
 	"github.com/bugbot/bugbot/internal/ui/render"
 	"github.com/bugbot/bugbot/state"
 )
@@ -224,11 +225,11 @@ func (b *board) put(f *state.Finding) {
 	}
 }
 
-// all returns the findings, worst first.
+// all returns the findings, in the order of every view.
 func (b *board) all() []*state.Finding {
 	if b.sorted == nil {
 		b.sorted = slices.SortedFunc(maps.Values(b.findings), func(x, y *state.Finding) int {
-			return cmp.Or(state.WorstFirst(x, y), cmp.Compare(x.ID, y.ID))
+			return cmp.Or(order.Compare(x, y), cmp.Compare(x.ID, y.ID))
 		})
 	}
 	return b.sorted

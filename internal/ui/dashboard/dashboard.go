@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"slices"
 	"strconv"
 	"sync"
@@ -39,6 +40,9 @@ type Config struct {
 	Dismiss func(id, reason string) (*state.Finding, error)
 	// Reload, if not nil, is called after a dismissal or an edit, where no events would follow.
 	Reload func() (*bugbot.Result, error)
+	// Command returns the process that proves or fixes findings, not yet started, or says why none can start now.
+	// It is nil where the dashboard's own command holds the state.
+	Command func(verb string, ids []string) (*exec.Cmd, error)
 	// Requests, if not nil, is sent what the keys f and t ask for. It needs a buffer: nothing waits for room.
 	Requests chan<- bugbot.Request
 

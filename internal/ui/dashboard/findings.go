@@ -10,7 +10,10 @@ import (
 	"github.com/alecthomas/chroma/v2"
 	"github.com/alecthomas/chroma/v2/lexers"
 
+	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/ui/brief"
 	"github.com/bugbot/bugbot/internal/ui/filter"
+	"github.com/bugbot/bugbot/internal/ui/order"
 	"github.com/bugbot/bugbot/internal/ui/render"
 	"github.com/bugbot/bugbot/state"
 )
@@ -20,18 +23,9 @@ type list struct {
 	statuses            []string
 	minPriority, search string
 
-	id      string // under the cursor, which stays on it when the order changes
-	at, top int
-}
-
-// details is the finding that is open, if any.
-type details struct {
-	id  string
-	top int
-
-	lines []string // as last laid out
-	of    *state.Finding
-	width int
+	id      string          // under the cursor, which stays on it when the order changes
+	at, top int             // its row, and the first line shown
+	marked  map[string]bool // by id
 }
 
 func (l *list) status() string { return cmp.Or(strings.Join(l.statuses, ","), string(state.Open)) }
@@ -48,8 +42,15 @@ func after(now string, cycle ...string) string {
 	return cycle[(slices.Index(cycle, now)+1)%len(cycle)]
 }
 
-// shown returns the findings that pass the filters and hold every word of the search.
-func (l *list) shown(all []*state.Finding) []*state.Finding {
+// shown returns the findings that pass the filters and hold every word of the search, entry by entry.
+func (l *list) shown(all []*state.Finding) (shown []*state.Finding) {
+	for _, e := range order.Entries(l.kept(all)) {
+		shown = append(append(shown, e.Finding), e.Also...)
+	}
+	return shown
+}
+
+func (l *list) kept(all []*state.Finding) []*state.Finding {
 	keep, _ := filter.Parse(l.statuses, l.minPriority) // both come from the cycles above, or were checked by the caller
 	wanted := strings.Fields(strings.ToLower(l.search))
 	return slices.DeleteFunc(slices.Clone(all), func(f *state.Finding) bool {
@@ -83,16 +84,34 @@ func (m *model) chosen() *state.Finding {
 	return m.list.move(m.list.shown(m.all()), 0)
 }
 
+// marked returns the marked findings that are listed. No key acts on one that a filter hides.
+func (m *model) marked() []*state.Finding {
+	return slices.DeleteFunc(m.list.shown(m.all()), func(f *state.Finding) bool { return !m.list.marked[f.ID] })
+}
+
+// targets returns what a key acts on: the open finding, or else the marked ones, or else the one under the cursor.
+func (m *model) targets() []*state.Finding {
+	if marked := m.marked(); len(marked) > 0 && m.details.id == "" {
+		return marked
+	}
+	return []*state.Finding{m.chosen()}
+}
+
+// toggle marks findings, or unmarks them if all are marked.
+func (l *list) toggle(findings ...*state.Finding) {
+	if l.marked == nil {
+		l.marked = map[string]bool{}
+	}
+	mark := slices.ContainsFunc(findings, func(f *state.Finding) bool { return !l.marked[f.ID] })
+	for _, f := range findings {
+		l.marked[f.ID] = mark
+	}
+}
+
 func (m *model) findingsPage() []string {
 	f, l, d := m.chosen(), &m.list, &m.details
 	if d.id != "" {
-		if d.of != f || d.width != m.width {
-			d.of, d.width, d.lines = f, m.width, m.lines(func(p *render.Printer) {
-				p.Highlight = highlight
-				p.Finding(f)
-			})
-		}
-		return window(d.lines, &d.top, m.bodyHeight())
+		return m.detailsPage(f)
 	}
 	shown := l.shown(m.all())
 	about := "  status: " + l.status() + "  priority: " + cmp.Or(l.minPriority, "any")
@@ -102,26 +121,60 @@ func (m *model) findingsPage() []string {
 	if l.search != "" {
 		about += "  search: " + l.search
 	}
+	if n := len(m.marked()); n > 0 {
+		about += fmt.Sprintf("  marked: %d", n)
+	}
 	lines := []string{m.line(render.Bold.Of(fmt.Sprintf("%d of %d", len(shown), len(m.findings))), render.Dim.Of(about))}
 	if f == nil {
-		return append(lines, "", m.line(render.Plain.Of("Nothing to list. "+render.Tally(m.all())+".")))
+		return append(lines, "", m.line(render.Plain.Of("Nothing to list. "+brief.Tally(m.all())+".")))
 	}
+	all, start, end := m.listLines(f)
 	rows := max(1, m.bodyHeight()-1)
-	l.top = max(0, l.at-rows+1, min(l.top, l.at, len(shown)-rows))
-	for _, x := range shown[l.top:min(len(shown), l.top+rows)] {
-		spans := append([]render.Span{render.Plain.Of("  ")}, m.row(x)...)
-		if x == f {
-			spans[0], spans[len(spans)-1].Style = (render.Bold + ";" + render.Cyan).Of("› "), render.Bold
-		}
+	l.top = min(start, max(l.top, end-rows))
+	for _, spans := range window(all, &l.top, rows) {
 		lines = append(lines, m.line(spans...))
 	}
 	return lines
+}
+
+// listLines lays out the entries, and says which lines are those of the finding under the cursor.
+func (m *model) listLines(cursor *state.Finding) (lines [][]render.Span, start, end int) {
+	for i, e := range order.Entries(m.list.kept(m.all())) {
+		for _, f := range append([]*state.Finding{e.Finding}, e.Also...) {
+			at, spans := len(lines), append([]render.Span{render.Plain.Of(" "), render.Plain.Of(" ")}, m.row(f)...)
+			if f == cursor {
+				spans[0], spans[len(spans)-1].Style = (render.Bold + ";" + render.Cyan).Of("›"), render.Bold
+			}
+			if m.list.marked[f.ID] {
+				spans[1] = render.Green.Of("*")
+			}
+			if f != e.Finding {
+				spans = slices.Insert(spans, len(spans)-1, render.Dim.Of("└ same edit: "))
+			}
+			lines = append(lines, spans)
+			if f == e.Finding && i < order.Whole {
+				for _, part := range essentials(f) {
+					lines = append(lines, []render.Span{render.Dim.Pad("    "+part.Label, labelWidth+3), render.Plain.Of(text.Line(part.Text))})
+				}
+			}
+			if f == cursor {
+				start, end = at, len(lines)
+			}
+		}
+	}
+	return lines, start, end
 }
 
 func (m *model) row(f *state.Finding) []render.Span {
 	width, standing := min(32, m.width/4), render.Standing(f)
 	if standing != "" {
 		standing = "[" + strings.Replace(standing, "waits for a", "for a", 1) + "] "
+	}
+	if f.Live() && f.Proof.Reproduced() {
+		standing += "[proven] "
+	}
+	if f.Cell > 0 {
+		standing += fmt.Sprintf("cell %d: ", f.Cell)
 	}
 	return []render.Span{
 		render.PriorityStyle(f).Pad(string(f.Priority), 9), render.Dim.Pad(tail(f.Key(), width), width+1),

@@ -19,9 +19,9 @@ import (
 	"github.com/bugbot/bugbot/state"
 )
 
-// An input is a line being typed: the reason to dismiss a finding, or else a search.
+// An input is a line being typed: the reason to dismiss findings, or else a search.
 type input struct {
-	dismisses string // the finding's id
+	dismisses []string // their ids
 	text      string
 }
 
@@ -38,6 +38,8 @@ func (m *model) press(k tea.KeyPressMsg) tea.Cmd {
 		m.ending, m.closing = Quit, true
 	case m.question != nil:
 		m.answer(key)
+	case m.offer != nil:
+		return m.accept(key)
 	case m.help:
 		m.help = false
 	default:
@@ -108,6 +110,8 @@ func (m *model) triage(key string) tea.Cmd {
 	switch {
 	case key == "esc" && open:
 		m.details = details{}
+	case key == "esc" && len(m.marked()) > 0:
+		m.list.marked = nil
 	case key == "esc" && m.list.search != "":
 		m.list.search = ""
 	case key == "esc":
@@ -122,7 +126,18 @@ func (m *model) triage(key string) tea.Cmd {
 	case key == "enter":
 		m.details = details{id: f.ID}
 	case key == "d":
-		m.input = &input{dismisses: f.ID}
+		m.input = &input{dismisses: ids(m.targets())}
+	case key == "z" && open:
+		m.details = details{id: f.ID, unfolded: !m.details.unfolded}
+	case key == "x" && !open:
+		m.list.toggle(f)
+		m.list.move(m.list.shown(m.all()), 1)
+	case key == "a" && !open:
+		m.list.toggle(m.list.shown(m.all())...)
+	case key == "P":
+		m.propose("prove")
+	case key == "F":
+		m.propose("fix")
 	case key == "e":
 		cmd, err := editor(m.root, f)
 		if !m.failed(err) {
@@ -143,15 +158,12 @@ func (m *model) edit(k tea.KeyPressMsg) tea.Cmd {
 		m.typed("")
 		m.input = nil
 	case "enter":
-		if in.dismisses == "" {
+		if in.dismisses == nil {
 			m.input = nil
 		} else if strings.TrimSpace(in.text) != "" {
-			m.input, m.flash = nil, render.Dim.Of("Dismissing "+in.dismisses+"…")
+			m.input, m.flash = nil, render.Dim.Of("Dismissing "+named(in.dismisses)+"…")
 			m.dismissing++
-			return func() tea.Msg {
-				f, err := m.Dismiss(in.dismisses, in.text)
-				return dismissed{f, err}
-			}
+			return func() tea.Msg { return m.dismiss(in.dismisses, in.text) }
 		}
 	case "backspace", "ctrl+h":
 		_, size := utf8.DecodeLastRuneInString(in.text)
@@ -164,9 +176,30 @@ func (m *model) edit(k tea.KeyPressMsg) tea.Cmd {
 	return nil
 }
 
+// dismiss closes findings until one fails. It runs outside the program's goroutine.
+func (m *model) dismiss(ids []string, reason string) (done dismissed) {
+	for _, id := range ids {
+		f, err := m.Dismiss(id, reason)
+		if err != nil {
+			done.err = err
+			break
+		}
+		done.findings = append(done.findings, f)
+	}
+	return done
+}
+
+// named returns the one id, or else how many there are.
+func named(ids []string) string {
+	if len(ids) == 1 {
+		return ids[0]
+	}
+	return fmt.Sprintf("%d findings", len(ids))
+}
+
 func (m *model) typed(text string) {
 	m.input.text = text
-	if m.input.dismisses == "" {
+	if m.input.dismisses == nil {
 		m.list.search, m.list.id, m.list.at = text, "", 0
 	}
 }

@@ -27,8 +27,8 @@ type (
 		err    error
 	}
 	dismissed struct {
-		finding *state.Finding
-		err     error
+		findings []*state.Finding
+		err      error
 	}
 	edited  struct{ err error }
 	closing struct{}
@@ -58,6 +58,7 @@ type model struct {
 	log      activity
 	help     bool
 	question *question
+	offer    *offer
 	planTop  int    // the first line shown of the plan in question
 	input    *input // the line being typed
 	flash    render.Span
@@ -107,11 +108,21 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 		}
 	case dismissed:
 		m.dismissing--
-		if !m.failed(msg.err) {
-			m.put(msg.finding)
-			m.flash = render.Green.Of("Dismissed " + msg.finding.ID + "; `bugbot state reopen " + msg.finding.ID + "` takes that back")
+		for _, f := range msg.findings {
+			m.put(f)
+			delete(m.list.marked, f.ID)
+		}
+		if done := ids(msg.findings); !m.failed(msg.err) {
+			m.flash = render.Green.Of("Dismissed " + named(done) + "; `bugbot state reopen " + strings.Join(done, " ") + "` takes that back")
+		}
+		if len(msg.findings) > 0 {
 			return m.reload()
 		}
+	case ran:
+		if msg.err != nil {
+			m.flash = render.Yellow.Of("`bugbot " + msg.verb + "` ended with " + msg.err.Error())
+		}
+		return m.reload()
 	case edited:
 		if msg.err != nil {
 			m.failed(fmt.Errorf("the editor failed: %w", msg.err))

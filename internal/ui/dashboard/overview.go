@@ -8,6 +8,8 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/ui/brief"
+	"github.com/bugbot/bugbot/internal/ui/order"
 	"github.com/bugbot/bugbot/internal/ui/render"
 )
 
@@ -20,7 +22,7 @@ func (m *model) overview() []string {
 		return m.planPage()
 	}
 	top := slices.Concat(m.panelLines(), m.about(), m.status(), []string{""}, m.gateLines(), []string{"", m.triggerLine()})
-	counts := slices.Concat(m.chart(), []string{m.field("Findings", render.Plain.Of(render.Tally(m.all())))})
+	counts := slices.Concat(m.chart(), []string{m.field("Findings", render.Plain.Of(brief.Tally(m.all())))})
 	if m.bodyHeight()-len(top)-len(counts) < 6 {
 		top = slices.DeleteFunc(top, func(line string) bool { return line == "" })
 	}
@@ -42,7 +44,7 @@ func (m *model) overview() []string {
 func (m *model) planPage() []string {
 	plan := m.lines(func(p *render.Printer) { p.Plan(m.plan) })
 	return slices.Concat(m.panelLines(), plan, m.status()[:1], []string{""}, m.gateLines(),
-		[]string{"", m.field("Findings", render.Plain.Of(render.Tally(m.all())))})
+		[]string{"", m.field("Findings", render.Plain.Of(brief.Tally(m.all())))})
 }
 
 func (m *model) panelLines() (lines []string) {
@@ -187,12 +189,17 @@ func (m *model) taskLines(rows int) []string {
 	return lines
 }
 
-// worst lists the first open findings.
+// worst lists the first open entries.
 func (m *model) worst(rows int) (lines []string) {
-	for _, f := range m.all()[:max(0, min(rows, len(m.findings)))] {
-		if f.Live() {
-			lines = append(lines, m.field("", m.row(f)...))
+	for _, e := range order.Entries(m.all()) {
+		if !e.Live() || len(lines) >= rows {
+			break
 		}
+		spans := m.row(e.Finding)
+		if len(e.Also) > 0 {
+			spans = append(spans, render.Dim.Of(" + "+strings.Join(ids(e.Also), " + ")))
+		}
+		lines = append(lines, m.field("", spans...))
 	}
 	return lines
 }

@@ -98,6 +98,8 @@ func midRun(x string) []tea.Msg {
 	proven.File, proven.Snippet, proven.Scenario, proven.Confirmed = x+proven.File, proven.Snippet+x, proven.Scenario+x, true
 	state.New().Add(proven)
 	proven.Decisions = []state.Decision{{By: state.ByReferee, Call: state.CallReal, Severity: state.S3, Reason: "Nothing guards the read." + x}}
+	proven.Proof = &state.Proof{Head: state.ProofFail, Base: state.ProofPass, BaseName: "main" + x, Command: "go test ./store" + x, Output: "got -1" + x, Patch: "+func TestStock" + x}
+	proven.Decisions[0].Suggestion = "Take the lock first." + x
 	proven.Attempts = []state.Attempt{{Outcome: state.Verified, Diff: "-old\n+new" + x + "\n",
 		Runs: []state.ProofRun{{Step: "before", Result: "FAIL", Exit: 1, Command: "go test ./store" + x, Output: "got -1" + x}}}}
 	refuted := finding(50, state.Low, "The name is never checked")

@@ -39,6 +39,8 @@ func (m *model) body() []string {
 	switch {
 	case m.question != nil:
 		return window(m.lines(func(p *render.Printer) { p.Plan(m.question.plan) }), &m.planTop, m.bodyHeight())
+	case m.offer != nil:
+		return m.offerPage()
 	case m.help:
 		return m.helpPage()
 	case m.tab == findingsTab:
@@ -76,7 +78,7 @@ func tail(text string, width int) string {
 }
 
 // window returns the lines from *top that fit, having brought *top into range.
-func window(lines []string, top *int, height int) []string {
+func window[Line any](lines []Line, top *int, height int) []Line {
 	*top = max(0, min(*top, len(lines)-height))
 	return lines[*top:min(len(lines), *top+height)]
 }
@@ -103,12 +105,14 @@ func (m *model) footer() string {
 	switch in := m.input; {
 	case in != nil:
 		label := "Search: "
-		if in.dismisses != "" {
-			label = "Reason to dismiss " + in.dismisses + ": "
+		if in.dismisses != nil {
+			label = "Reason to dismiss " + named(in.dismisses) + ": "
 		}
 		return m.line(render.Bold.Of(label), render.Plain.Of(tail(in.text, m.width-len(label)-1)+"█"))
 	case m.question != nil:
 		return m.line((render.Bold + ";" + render.Yellow).Of("Start " + text.Count(m.question.plan.FindSessions, "find session") + "? [y/N]"))
+	case m.offer != nil:
+		return m.line((render.Bold + ";" + render.Yellow).Of(m.offer.question()))
 	case m.flash.Text != "":
 		return m.line(m.flash)
 	}
@@ -117,9 +121,9 @@ func (m *model) footer() string {
 	case m.help:
 		return m.line(render.Dim.Of("Any key goes back"))
 	case m.tab == findingsTab && m.details.id != "":
-		keys = "↑↓ scroll  Esc back  d dismiss  e edit"
+		keys = "Esc back  z analysis  P prove  F fix  d dismiss  e edit"
 	case m.tab == findingsTab:
-		keys = "Enter open  / search  s status  p priority  d dismiss  e edit"
+		keys = "Enter open  / search  x mark  P prove  F fix  d dismiss  e edit"
 	case m.tab == activityTab:
 		keys = "↑↓ scroll  g oldest  G follow"
 	case m.Requests != nil:
@@ -135,10 +139,13 @@ func (m *model) helpPage() (lines []string) {
 		{"PgUp PgDn", "move by a page"},
 		{"g G", "go to the top, or the end"},
 		{"Enter", "open a finding"},
-		{"Esc", "go back, or drop the search"},
+		{"Esc", "go back, or drop the marks or the search"},
 		{"/", "search the findings"},
 		{"s p", "filter them by status, or by lowest priority"},
-		{"d", "dismiss a finding, with a reason"},
+		{"z", "show the open finding's analysis and test, or fold them"},
+		{"x a", "mark a finding, or all that are listed"},
+		{"d", "dismiss the chosen findings, with a reason"},
+		{"P F", "prove them, or fix them; asks first, as it spends money"},
 		{"e", "open $VISUAL or $EDITOR at its line"},
 	}
 	if m.Requests != nil {

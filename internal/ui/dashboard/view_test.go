@@ -20,7 +20,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the golden files")
 
 // tour is the keys that lead through every page.
-var tour = []string{"1", "2", "enter", "G", "d", "esc 3", "?"}
+var tour = []string{"1", "2", "enter", "z", "G", "d", "esc 3", "?"}
 
 func TestGoldenViews(t *testing.T) {
 	for _, size := range []tea.WindowSizeMsg{{Width: 80, Height: 24}, {Width: 120, Height: 40}} {

@@ -85,7 +85,7 @@ func TestDashboardInTmux(t *testing.T) {
 	p.press("2", "Enter", "e")
 	p.await("editing +2 pay.rb")
 	p.press("Enter")
-	p.await("│ total = n - 1")
+	p.await("1 │ def pay(n)", "2 ▶   total = n - 1")
 	p.press("d", "a fee", "Enter")
 	p.await("Dismissed b")
 	p.press("q")
@@ -96,7 +96,7 @@ func TestDashboardInTmux(t *testing.T) {
 
 	start("bugbot state --browse --status all")
 	p.await("[1 Overview]", "ALL_CLEAN")
-	p.press("2", "Enter")
+	p.press("2", "Enter", "z")
 	p.await("a fee")
 	p.press("C-c")
 	p.await("exit 130, restored")

@@ -137,7 +137,7 @@ func TestHoverKeepsModelTextAsText(t *testing.T) {
 			fence = ""
 		}
 	}
-	if got := strings.Join(outside, " "); got != "**bugbot** **Scenario** **Evidence** **Verdict** **Hits**" {
+	if got := strings.Join(outside, " "); got != "**bugbot** **Scenario** **Evidence** **Why** **Verdict** **Hits**" {
 		t.Errorf("outside the fences: %s", got)
 	}
 	for _, want := range []string{"![x](x.png)", "size=bad", "a.sh:3 sets it", "1 hit", "open-sweep"} {

@@ -36,13 +36,16 @@ type card struct {
 	Place, Link, Rating, Suggestion, Issue string
 	Analysis                               []brief.Part
 
-	Whole bool   // it is unfolded at first
-	Also  []card // the rest of its group
+	Standing string
+	Rank     int    // the highest in its group, so that a filter hides no member that it should show
+	Whole    bool   // it is unfolded at first
+	Also     []card // the rest of its group
 }
 
 func (r *Report) card(f finding) card {
 	c := card{
 		Finding: f.Finding, Place: brief.Place(f.Finding), Link: cmp.Or(f.link, r.localLink(f)), Rating: f.plainRating(),
+		Standing: f.standing(), Rank: f.Priority.Rank(),
 		Suggestion: brief.Suggestion(f.Finding), Analysis: brief.Analysis(f.Finding),
 	}
 	if pub := f.Publication; pub != nil {
@@ -62,6 +65,7 @@ func asHTML(r *Report) ([]byte, error) {
 		c.Whole = i < order.Whole
 		for _, f := range members[1:] {
 			c.Also = append(c.Also, r.card(f))
+			c.Rank = max(c.Rank, f.Priority.Rank())
 		}
 		cards = append(cards, c)
 	}

@@ -99,7 +99,7 @@ func writeFinding(b *bytes.Buffer, f finding) {
 			b.WriteString("\n" + markdown.Fence(language, text))
 		}
 	}
-	fmt.Fprintf(b, "\n%s\n", markdown.Inline(brief.Place(f.Finding)+" · "+f.ID+" · "+f.plainRating()))
+	fmt.Fprintf(b, "\n%s\n", markdown.Inline(dotted(brief.Place(f.Finding), f.ID, f.standing(), f.plainRating())))
 	prose("Scenario", f.Scenario)
 	if p := f.Proof; p != nil {
 		prose("Proof", p.String())

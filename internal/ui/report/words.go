@@ -40,10 +40,22 @@ func (f finding) plainRating() string {
 	if d := f.Ruling(); d != nil && d.By == state.ByVote {
 		parts = append(parts, fmt.Sprintf("voted %d to %d", d.For, d.Against))
 	}
-	parts = append(parts, render.Standing(f.Finding))
+	return dotted(parts...)
+}
+
+// standing says what sets a finding apart from a plain open one, and so why the gate may count it apart.
+func (f finding) standing() string {
+	parts := []string{render.Standing(f.Finding)}
+	if f.Live() && f.Changed && f.Waits != "" {
+		parts = append(parts, "waits for a "+string(f.Waits))
+	}
 	if f.outside {
 		parts = append(parts, "outside the scope")
 	}
+	return dotted(parts...)
+}
+
+func dotted(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " · ")
 }
 

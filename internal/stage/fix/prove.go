@@ -45,7 +45,13 @@ func Rerun(ctx context.Context, c Config) error {
 	if p.view.Sandbox.Refuses() {
 		return nil
 	}
-	return p.each(ctx, func(f *state.Finding) bool { _, kept := p.kept(f); return kept && f.Proof.Stale }, p.rerun)
+	return p.each(ctx, func(f *state.Finding) bool {
+		if a := lastVerified(f); f.Proof == nil || !f.Proof.Stale || a != nil && a.Applied && !a.Undone { // its fix has just been run
+			return false
+		}
+		_, kept := p.kept(f)
+		return kept
+	}, p.rerun)
 }
 
 func (p *prover) due(f *state.Finding) bool {

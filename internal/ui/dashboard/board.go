@@ -53,7 +53,8 @@ type task struct {
 }
 
 var stages = map[bugbot.Stage]string{
-	bugbot.StagePrepass: "linting", bugbot.StageReview: "reviewing", bugbot.StageFix: "proving and fixing", bugbot.StageTests: "testing",
+	bugbot.StagePrepass: "linting", bugbot.StageReview: "reviewing", bugbot.StageProve: "proving",
+	bugbot.StageFix: "proving and fixing", bugbot.StageTests: "testing",
 }
 
 func (b *board) apply(e bugbot.Event) {

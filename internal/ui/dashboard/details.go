@@ -91,16 +91,6 @@ func (m *model) writeEntry(p *render.Printer, f *state.Finding) {
 func writeAnalysis(p *render.Printer, f *state.Finding) {
 	p.Highlight = highlight
 	p.Finding(f)
-	if f.Proof == nil {
-		return
-	}
-	for _, part := range []brief.Part{{Label: "The failing lines", Text: f.Proof.Output}, {Label: "The test", Text: f.Proof.Patch}} {
-		if part.Text != "" {
-			p.Line()
-			p.Line(render.Bold.Of(part.Label))
-			p.Diff(part.Text)
-		}
-	}
 }
 
 // codeAround returns a finding's lines with their neighbours, and the number of the first.

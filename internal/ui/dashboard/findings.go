@@ -11,7 +11,6 @@ import (
 	"github.com/alecthomas/chroma/v2/lexers"
 
 	"github.com/bugbot/bugbot/internal/base/text"
-	"github.com/bugbot/bugbot/internal/ui/brief"
 	"github.com/bugbot/bugbot/internal/ui/filter"
 	"github.com/bugbot/bugbot/internal/ui/order"
 	"github.com/bugbot/bugbot/internal/ui/render"
@@ -126,7 +125,7 @@ func (m *model) findingsPage() []string {
 	}
 	lines := []string{m.line(render.Bold.Of(fmt.Sprintf("%d of %d", len(shown), len(m.findings))), render.Dim.Of(about))}
 	if f == nil {
-		return append(lines, "", m.line(render.Plain.Of("Nothing to list. "+brief.Tally(m.all())+".")))
+		return append(lines, "", m.line(render.Plain.Of("Nothing to list. "+render.Tally(m.all())+".")))
 	}
 	all, start, end := m.listLines(f)
 	rows := max(1, m.bodyHeight()-1)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/internal/base/text"
-	"github.com/bugbot/bugbot/internal/ui/brief"
 	"github.com/bugbot/bugbot/internal/ui/order"
 	"github.com/bugbot/bugbot/internal/ui/render"
 )
@@ -22,7 +21,7 @@ func (m *model) overview() []string {
 		return m.planPage()
 	}
 	top := slices.Concat(m.panelLines(), m.about(), m.status(), []string{""}, m.gateLines(), []string{"", m.triggerLine()})
-	counts := slices.Concat(m.chart(), []string{m.field("Findings", render.Plain.Of(brief.Tally(m.all())))})
+	counts := slices.Concat(m.chart(), []string{m.field("Findings", render.Plain.Of(render.Tally(m.all())))})
 	if m.bodyHeight()-len(top)-len(counts) < 6 {
 		top = slices.DeleteFunc(top, func(line string) bool { return line == "" })
 	}
@@ -44,7 +43,7 @@ func (m *model) overview() []string {
 func (m *model) planPage() []string {
 	plan := m.lines(func(p *render.Printer) { p.Plan(m.plan) })
 	return slices.Concat(m.panelLines(), plan, m.status()[:1], []string{""}, m.gateLines(),
-		[]string{"", m.field("Findings", render.Plain.Of(brief.Tally(m.all())))})
+		[]string{"", m.field("Findings", render.Plain.Of(render.Tally(m.all())))})
 }
 
 func (m *model) panelLines() (lines []string) {
@@ -136,11 +135,7 @@ func (m *model) gateLines() (lines []string) {
 	}
 	label := "Gates"
 	for _, g := range render.Gates(m.gates) {
-		mark := render.Red.Of("✗ ")
-		if g.Pass {
-			mark = render.Green.Of("✓ ")
-		}
-		lines, label = append(lines, m.field(label, mark, render.Plain.Pad(g.Name, labelWidth), render.Plain.Of(g.Detail))), ""
+		lines, label = append(lines, m.field(label, g.Mark(), render.Plain.Pad(g.Name, labelWidth), render.Plain.Of(g.Words()))), ""
 	}
 	return lines
 }

@@ -25,10 +25,12 @@ func asMarkdown(r *Report) ([]byte, error) {
 	b.WriteString("| Gate | Holds | Detail |\n|---|---|---|\n")
 	for _, gate := range render.Gates(g) {
 		holds := "**no**"
-		if gate.Pass {
+		if gate.Unknown {
+			holds = "?"
+		} else if gate.Pass {
 			holds = "yes"
 		}
-		fmt.Fprintf(&b, "| %s | %s | %s |\n", gate.Name, holds, markdown.Cell(gate.Detail))
+		fmt.Fprintf(&b, "| %s | %s | %s |\n", gate.Name, holds, markdown.Cell(gate.Words()))
 	}
 	if g.Tests.Output != "" {
 		b.WriteString("\n" + markdown.Fence("text", g.Tests.Output))

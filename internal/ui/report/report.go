@@ -18,7 +18,6 @@ import (
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/repo/filekind"
 	"github.com/bugbot/bugbot/internal/repo/workspace"
-	"github.com/bugbot/bugbot/internal/ui/brief"
 	"github.com/bugbot/bugbot/internal/ui/render"
 	"github.com/bugbot/bugbot/state"
 )
@@ -69,7 +68,7 @@ func (r *Report) headline() string {
 
 // tally counts the findings of the state as the Findings gate does, and says how many of them are listed.
 func (r *Report) tally() string {
-	line := brief.Tally(slices.DeleteFunc(r.state.Sorted(), func(f *state.Finding) bool { return r.outside[f.ID] }))
+	line := render.Tally(slices.DeleteFunc(r.state.Sorted(), func(f *state.Finding) bool { return r.outside[f.ID] }))
 	if len(r.outside) > 0 {
 		line += "; " + text.Number(len(r.outside)) + " open outside the scope"
 	}

@@ -43,7 +43,7 @@ func (e *Env) Show(ctx context.Context, p Proof) (Proof, error) {
 	case err != nil || p.Before.Result == fail:
 		return p, err
 	case p.Before.Result == pass:
-		return p, &Refusal{Outcome: state.NoProvenBug, Runs: runs, Passes: true, Reason: "the test passes on the code as it is, so it shows no bug"}
+		return p, &Refusal{Outcome: state.NoProvenBug, Runs: runs, Passes: true, Reason: "the test passes before any fix, so it shows no bug"}
 	default:
 		return p, &Refusal{Outcome: state.Blocked, Runs: runs, Reason: "the test proves nothing: " + p.Before.Result}
 	}

@@ -89,7 +89,7 @@ func TestPlanIsShownBeforeAnySession(t *testing.T) {
 func TestOlderGatesDoNotPassANewBlocker(t *testing.T) {
 	r := newRig(t, Config{})
 	r.send(midRun("")[:5]...)
-	r.shows("✓ Findings")
+	r.shows("? Findings")
 	r.send(changed(finding(1, state.High, "bad")))
 	r.shows("✗ Findings")
 }

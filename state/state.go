@@ -155,6 +155,7 @@ type Spend struct {
 	Seconds      float64 `json:"seconds"`
 	PromptBytes  int     `json:"prompt_bytes,omitzero"`
 	InputTokens  int     `json:"input_tokens,omitzero"`
+	CachedTokens int     `json:"cached_tokens,omitzero"` // those of InputTokens that were read from a cache
 	OutputTokens int     `json:"output_tokens,omitzero"`
 	Cost         float64 `json:"cost,omitzero"` // US dollars
 	Extra        Extra   `json:",embed"`
@@ -167,6 +168,7 @@ func (a Spend) Plus(b Spend) Spend {
 	a.Seconds = math.Round((a.Seconds+b.Seconds)*1e3) / 1e3
 	a.PromptBytes += b.PromptBytes
 	a.InputTokens += b.InputTokens
+	a.CachedTokens += b.CachedTokens
 	a.OutputTokens += b.OutputTokens
 	a.Cost = math.Round((a.Cost+b.Cost)*1e6) / 1e6
 	return a
@@ -183,6 +185,7 @@ type Session struct {
 	Seconds      float64 `json:"seconds"`
 	PromptBytes  int     `json:"prompt_bytes"`
 	InputTokens  int     `json:"input_tokens,omitzero"`
+	CachedTokens int     `json:"cached_tokens,omitzero"` // those of InputTokens that were read from a cache
 	OutputTokens int     `json:"output_tokens,omitzero"`
 	Cost         float64 `json:"cost,omitzero"`
 	Error        string  `json:"error,omitzero"` // why it does not count
@@ -193,7 +196,7 @@ type Session struct {
 func (r Session) Spend() Spend {
 	spend := Spend{
 		Sessions: 1, Seconds: r.Seconds, PromptBytes: r.PromptBytes,
-		InputTokens: r.InputTokens, OutputTokens: r.OutputTokens, Cost: r.Cost,
+		InputTokens: r.InputTokens, CachedTokens: r.CachedTokens, OutputTokens: r.OutputTokens, Cost: r.Cost,
 	}
 	if r.Error != "" {
 		spend.Failed = 1

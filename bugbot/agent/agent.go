@@ -32,6 +32,7 @@ type Info struct {
 	CanEdit     bool   // it can take the Prove and Fix roles
 	ReportsCost bool   // its replies carry Usage.Cost
 	Replay      bool   // its answers are recordings, which say nothing about other code
+	Caches      bool   // its model can reuse the Task.Shared start of a prompt, so one session gets a head start on the others
 }
 
 // A Role is the job of a session. It fixes the shape of the answer.
@@ -133,4 +134,5 @@ type Usage struct {
 	InputTokens  int     // cached tokens included
 	OutputTokens int     // reasoning tokens included
 	Cost         float64 // US dollars
+	CachedTokens int     // those of InputTokens that were read from a cache
 }

@@ -117,6 +117,9 @@ func Spend(s state.Spend) string {
 	}
 	if tokens := s.InputTokens + s.OutputTokens; tokens > 0 {
 		line += ", " + text.Count(tokens, "token")
+		if s.CachedTokens > 0 {
+			line += fmt.Sprintf(" (%d%% cached)", int(100*float64(s.CachedTokens)/float64(tokens)))
+		}
 	}
 	if s.Cost > 0 {
 		line += fmt.Sprintf(", $%.2f", s.Cost)

@@ -187,8 +187,8 @@ func TestTokensCountOnce(t *testing.T) {
 		{InputTokens: 100, OutputTokens: 30, CachedReadTokens: new(int64(60)), ThoughtTokens: new(int64(10)), TotalTokens: 130},
 		{InputTokens: 40, OutputTokens: 20, CachedReadTokens: new(int64(60)), ThoughtTokens: new(int64(10)), TotalTokens: 130},
 	} {
-		if input, output := tokens(&u); input != 100 || output != 30 {
-			t.Errorf("%+v: %d and %d", u, input, output)
+		if got := tokens(&u); got.InputTokens != 100 || got.OutputTokens != 30 {
+			t.Errorf("%+v: %d and %d", u, got.InputTokens, got.OutputTokens)
 		}
 	}
 }

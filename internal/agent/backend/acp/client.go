@@ -106,8 +106,9 @@ func (c call) with(update gjson.Result) call {
 }
 
 func (c *client) reply(stderr string, usage *sdk.Usage) (reply agent.Reply, whole bool) {
-	input, output := tokens(usage)
-	reply, whole = c.journal.Reply(c.text.String(), stderr, agent.Usage{InputTokens: input, OutputTokens: output, Cost: c.cost})
+	spent := tokens(usage)
+	spent.Cost = c.cost
+	reply, whole = c.journal.Reply(c.text.String(), stderr, spent)
 	return reply, whole && !c.overflowed()
 }
 

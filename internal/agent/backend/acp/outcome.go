@@ -88,9 +88,9 @@ func (a *adapter) classify(err error, mask func(string) string) error {
 
 // tokens counts each token once. Agents differ in whether cached and reasoning
 // tokens are part of the other counts, which the total reveals.
-func tokens(u *sdk.Usage) (input, output int) {
+func tokens(u *sdk.Usage) agent.Usage {
 	if u == nil {
-		return 0, 0
+		return agent.Usage{}
 	}
 	count := func(n *int64) int {
 		if n == nil {
@@ -105,5 +105,5 @@ func tokens(u *sdk.Usage) (input, output int) {
 	if thought := count(u.ThoughtTokens); input+output+thought <= total {
 		output += thought
 	}
-	return input, output
+	return agent.Usage{InputTokens: input, CachedTokens: count(u.CachedReadTokens), OutputTokens: output}
 }

@@ -24,6 +24,7 @@ func usageOf(body gjson.Result) agent.Usage {
 	}
 	return agent.Usage{
 		InputTokens:  max(input, count("timings.cache_n")+count("timings.prompt_n")), // llama.cpp
+		CachedTokens: max(cached, count("usage.cache_read_input_tokens"), count("usage.prompt_cache_hit_tokens"), count("timings.cache_n")),
 		OutputTokens: count("usage.completion_tokens"),
 		Cost:         max(0, body.Get("usage.cost").Float()),
 	}

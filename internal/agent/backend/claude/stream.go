@@ -53,6 +53,7 @@ func (s *stream) readMessage(message gjson.Result) {
 		u := tokens(message.Get("usage"))
 		s.message = id
 		s.usage.InputTokens += u.InputTokens
+		s.usage.CachedTokens += u.CachedTokens
 		s.usage.OutputTokens += u.OutputTokens
 	}
 	for _, text := range message.Get(`content.#(type=="text")#.text`).Array() {
@@ -84,6 +85,7 @@ func tokens(usage gjson.Result) agent.Usage {
 	count := func(key string) int { return program.Tokens(usage.Get(key)) }
 	return agent.Usage{
 		InputTokens:  count("input_tokens") + count("cache_read_input_tokens") + count("cache_creation_input_tokens"),
+		CachedTokens: count("cache_read_input_tokens"),
 		OutputTokens: count("output_tokens"),
 	}
 }

@@ -75,7 +75,7 @@ func TestAnswerAmidNoise(t *testing.T) {
 	for _, size := range []int{1, 7, 4096} {
 		var activity []string
 		reply, err := play(strings.ReplaceAll(output, "\n", "\r\n"), size, func(a string) { activity = append(activity, a) })
-		want := agent.Reply{Text: noFindings, Log: "Read sub/a b.go\na warning\n", Usage: agent.Usage{InputTokens: 321, OutputTokens: 7, Cost: 0.25}}
+		want := agent.Reply{Text: noFindings, Log: "Read sub/a b.go\na warning\n", Usage: agent.Usage{InputTokens: 321, CachedTokens: 20, OutputTokens: 7, Cost: 0.25}}
 		if err != nil || reply != want || !slices.Equal(activity, []string{"Read sub/a b.go"}) {
 			t.Errorf("pieces of %d: %+v, %v, activity %q", size, reply, err, activity)
 		}

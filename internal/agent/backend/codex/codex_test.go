@@ -87,7 +87,7 @@ func TestFailuresDespiteExitZero(t *testing.T) {
 func TestAnswerAmidNoise(t *testing.T) {
 	output := "\ufeffa warning\n" + `{"type":"error","message":"Reconnecting 1/5"}` + "\n" + reading + noSandbox + message + completed
 	reply, err := fake(t, prints(strings.ReplaceAll(output, "\n", "\r\n"))).Run(t.Context(), contract.Session(t, agent.Find))
-	if err != nil || reply.Text != "{}" || reply.Usage != (agent.Usage{InputTokens: 20, OutputTokens: 7}) || !strings.Contains(reply.Log, "Run 'cat") {
+	if err != nil || reply.Text != "{}" || reply.Usage != (agent.Usage{InputTokens: 20, CachedTokens: 5, OutputTokens: 7}) || !strings.Contains(reply.Log, "Run 'cat") {
 		t.Errorf("got %+v, %v", reply, err)
 	}
 }

@@ -53,6 +53,7 @@ func (s *stream) Read(line []byte) {
 		s.completed++
 		s.usage = agent.Usage{
 			InputTokens:  program.Tokens(event.Get("usage.input_tokens")),
+			CachedTokens: program.Tokens(event.Get("usage.cached_input_tokens")),
 			OutputTokens: program.Tokens(event.Get("usage.output_tokens")),
 		}
 	}

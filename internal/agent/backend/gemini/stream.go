@@ -59,7 +59,8 @@ func (s *stream) Outcome(exit int, stderr string) (agent.Reply, error) {
 	input := program.Tokens(stats.Get("input_tokens"))
 	// Only the total counts the tokens spent on thinking.
 	output := max(program.Tokens(stats.Get("output_tokens")), program.Tokens(stats.Get("total_tokens"))-input)
-	reply, whole := s.Reply(s.answer.String(), stderr, agent.Usage{InputTokens: input, OutputTokens: output})
+	cached := program.Tokens(stats.Get("cached"))
+	reply, whole := s.Reply(s.answer.String(), stderr, agent.Usage{InputTokens: input, CachedTokens: cached, OutputTokens: output})
 	problem := s.Mask(cmp.Or(s.result.Get("error.message").Str, s.problem))
 	detail := cmp.Or(problem, proc.Tail(s.Mask(stderr), 3))
 	switch {

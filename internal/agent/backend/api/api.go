@@ -30,12 +30,13 @@ import (
 const (
 	ownKey     = "BUGBOT_API_KEY"
 	openRouter = "openrouter.ai"
+	openAI     = "api.openai.com"
 	urlRemedy  = "Write the server's base address, as in --agent api:http://localhost:11434/v1."
 )
 
 // providerKeys are the variables whose key is sent to that host alone.
 var providerKeys = map[string]string{
-	"api.openai.com":   "OPENAI_API_KEY",
+	openAI:             "OPENAI_API_KEY",
 	openRouter:         "OPENROUTER_API_KEY",
 	"api.deepseek.com": "DEEPSEEK_API_KEY",
 	"api.groq.com":     "GROQ_API_KEY",
@@ -98,7 +99,7 @@ func (s *server) Info() agent.Info {
 	if s.key != "" {
 		login = s.variable
 	}
-	return agent.Info{Name: "api", Login: login + " at " + s.base.Host, CanEdit: true, ReportsCost: s.base.Host == openRouter}
+	return agent.Info{Name: "api", Login: login + " at " + s.base.Host, CanEdit: true, ReportsCost: s.base.Host == openRouter, Caches: true}
 }
 
 func (s *server) Run(ctx context.Context, session agent.Session) (agent.Reply, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"regexp"
 	"strings"
@@ -91,10 +92,16 @@ func (c *chat) ask(ctx context.Context) (none openai.ChatCompletionChoice, body 
 			}
 		}
 		request, used := c.request()
-		x := &exchange{server: c.server, extra: c.echoes}
+		extra := c.cacheFields()
+		if len(extra) > 0 {
+			used |= cacheMarks
+		}
+		maps.Copy(extra, c.echoes)
+		x := &exchange{server: c.server, extra: extra}
 		response, err := x.client().CreateChatCompletion(ctx, request)
 		spent := usageOf(x.body)
 		c.usage.InputTokens += spent.InputTokens
+		c.usage.CachedTokens += spent.CachedTokens
 		c.usage.OutputTokens += spent.OutputTokens
 		c.usage.Cost += spent.Cost
 		if e := x.failure(err); e != nil {
@@ -212,6 +219,7 @@ type features int
 const (
 	structuredOutput features = 1 << iota
 	toolCalls
+	cacheMarks
 )
 
 var (
@@ -238,8 +246,10 @@ func (x *exchange) turnedDown(used features, kind agent.Kind, err error) feature
 		return 0
 	case used&structuredOutput != 0 && aboutSchema.MatchString(words):
 		return structuredOutput
-	case aboutTools.MatchString(words):
-		return used & toolCalls
+	case used&toolCalls != 0 && aboutTools.MatchString(words):
+		return toolCalls
+	case used&cacheMarks != 0: // servers have too many ways to say that they do not know a field
+		return cacheMarks
 	}
 	return 0
 }

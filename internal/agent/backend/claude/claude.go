@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agent/backend/program"
@@ -36,6 +37,8 @@ var cli = program.CLI{
 type claude struct {
 	path  string
 	login func() program.Login
+
+	unmarked *atomic.Bool // a cache mark has been turned down
 }
 
 // New returns the agent for the claude on PATH, without starting it.
@@ -44,11 +47,11 @@ func New() (agent.Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	return claude{path, sync.OnceValue(func() program.Login { return describeLogin(path) })}, nil
+	return claude{path, sync.OnceValue(func() program.Login { return describeLogin(path) }), new(atomic.Bool)}, nil
 }
 
 func (c claude) Info() agent.Info {
-	return agent.Info{Name: name, Login: c.login().Text, CanEdit: true, ReportsCost: true}
+	return agent.Info{Name: name, Login: c.login().Text, CanEdit: true, ReportsCost: true, Caches: true}
 }
 
 // Examine returns claude's version, and what would stop a session from starting.
@@ -61,6 +64,22 @@ func (c claude) Examine(ctx context.Context) (string, error) {
 }
 
 func (c claude) Run(ctx context.Context, s agent.Session) (agent.Reply, error) {
+	if c.unmarked.Load() {
+		s.Shared = 0
+	}
+	reply, err := c.run(ctx, s)
+	// Claude sets marks of its own, and a request may have only so many, in a certain order.
+	if err != nil && s.Shared > 0 && strings.Contains(err.Error(), "cache_control") {
+		c.unmarked.Store(true)
+		if reply.Usage == (agent.Usage{}) {
+			s.Shared = 0
+			return c.run(ctx, s)
+		}
+	}
+	return reply, err
+}
+
+func (c claude) run(ctx context.Context, s agent.Session) (agent.Reply, error) {
 	args, err := arguments(s)
 	if err != nil {
 		return agent.Reply{}, err
@@ -79,9 +98,20 @@ func (c claude) Run(ctx context.Context, s agent.Session) (agent.Reply, error) {
 		args = append(args, "--settings", file)
 	}
 
-	env := environment(own)
-	cmd := proc.Cmd{Argv: append([]string{c.path}, args...), Dir: s.Dir, Env: env, Stdin: strings.NewReader(program.Inert(s.Prompt))}
+	env, input := environment(own), program.Inert(s.Prompt)
+	if start, rest, ok := program.SplitShared(s); ok && program.Getenv(env, "DISABLE_PROMPT_CACHING") == "" {
+		args, input = append(args, "--input-format", "stream-json"), markedMessage(start, rest)
+		// With a subscription claude's own marks would last an hour, and none such may follow a shorter one.
+		env = append(env, "FORCE_PROMPT_CACHING_5M=1")
+	}
+	cmd := proc.Cmd{Argv: append([]string{c.path}, args...), Dir: s.Dir, Env: env, Stdin: strings.NewReader(input)}
 	return cli.Run(ctx, cmd, &stream{Journal: program.Journal{Dir: s.Dir, Activity: s.Activity, Env: env}})
+}
+
+// markedMessage returns a line of input that has the model cache the prompt up to the end of start.
+func markedMessage(start, rest string) string {
+	return `{"type":"user","message":{"role":"user","content":` +
+		program.TextBlocks(program.Inert(start), program.CacheControl, program.Inert(rest)) + "}}\n"
 }
 
 func arguments(s agent.Session) ([]string, error) {

@@ -241,3 +241,37 @@ func TestRealCostLimit(t *testing.T) {
 		t.Errorf("spent %+v in %d requests", reply.Usage, len(model.Turns()))
 	}
 }
+
+func TestRealCacheMarksWithASubscription(t *testing.T) {
+	read := contract.Calls(contract.Call("Read", "file_path", "a.go"))
+	model, s := realSession(t, agent.Find, read, read, answered)
+	os.Unsetenv("ANTHROPIC_API_KEY")
+	contract.WriteFile(t, filepath.Join(os.Getenv("HOME"), ".claude", ".credentials.json"), fmt.Sprintf(
+		`{"claudeAiOauth":{"accessToken":"dummy","expiresAt":%d,"scopes":["user:inference"],"subscriptionType":"max"}}`, time.Now().Add(time.Hour).UnixMilli()))
+	contract.WriteFile(t, filepath.Join(s.Dir, "attached.txt"), "PRIVATE")
+	s.Prompt, s.Shared = "/usage é\n/usage @attached.txt", len("/usage é\n")
+	mustAnswer(t, model, s)
+	for _, turn := range model.Turns() {
+		body, marked := turn.Body.Raw, turn.Body.Get(`messages.0.content.#(cache_control).text`).Str
+		marks, long := strings.Count(body, `"cache_control"`), strings.Count(body, `"ttl":"1h"`)
+		if marks > 4 || long > 0 || !strings.HasPrefix(marked, "Task:\n/usage é") || strings.Contains(body, "PRIVATE") {
+			t.Errorf("step %d has %d marks, %d of them for an hour, and the first on %q", turn.Step, marks, long, marked)
+		}
+	}
+}
+
+func TestRealGoesWithoutARefusedMark(t *testing.T) {
+	testenv.Need(t, name)
+	model := mock.Start(t, func(turn mock.Turn) mock.Response {
+		if !turn.Body.Get(`messages.0.content.#(text%"*code angle*")`).Exists() && !strings.Contains(turn.Body.Get("messages.0.content").Str, "code angle") {
+			return mock.Response{Status: 400, Text: "A maximum of 4 blocks with cache_control may be provided. Found 5."}
+		}
+		return answered
+	})
+	model.Setenv(t)
+	s := contract.Session(t, agent.Find)
+	s.Prompt, s.Shared = "code angle", len("code ")
+	if _, last := mustAnswer(t, model, s); len(model.Turns()) < 2 {
+		t.Errorf("the only request has the prompt %q", last.Prompt)
+	}
+}

@@ -120,12 +120,14 @@ type Pool struct {
 	maxCost      float64 // the most that one session has cost
 	stop         error
 	failures     map[agent.Role][]*Failure
-	copies       []*lease // idle
+	copies       []*lease                      // idle
+	leads        map[sharedStart]chan struct{} // each is closed when its first session is under way
 }
 
 // NewPool returns a pool. Close it to remove its copies.
 func NewPool(c Config) *Pool {
 	p := &Pool{Config: c, slots: newSlots(c.Jobs), team: newTeam(c.Agents), halted: make(chan struct{}), failures: map[agent.Role][]*Failure{}}
+	p.leads = map[sharedStart]chan struct{}{}
 	p.sessionEnded = sync.NewCond(&p.mu)
 	return p
 }

@@ -22,13 +22,19 @@ import (
 
 // A model answers with a function of the session's number, counted from 1.
 type model struct {
-	calls  atomic.Int32
-	answer func(ctx context.Context, n int) (agent.Reply, error)
+	calls       atomic.Int32
+	caches      bool
+	activeAfter time.Duration // if not 0, when a session tells of its first activity
+	answer      func(ctx context.Context, n int) (agent.Reply, error)
 }
 
-func (m *model) Info() agent.Info { return agent.Info{Name: "model"} }
+func (m *model) Info() agent.Info { return agent.Info{Name: "model", Caches: m.caches} }
 
-func (m *model) Run(ctx context.Context, _ agent.Session) (agent.Reply, error) {
+func (m *model) Run(ctx context.Context, s agent.Session) (agent.Reply, error) {
+	if m.activeAfter > 0 {
+		time.Sleep(m.activeAfter)
+		s.Activity("Read a.py")
+	}
 	return m.answer(ctx, int(m.calls.Add(1)))
 }
 
@@ -89,7 +95,7 @@ func work(t *testing.T, c Config, jobs int, models ...*model) (o outcome) {
 	defer c.Repo.Close()
 	job := Job{
 		Role: agent.Find, Snapshot: must(c.Repo.Resolve(t.Context(), workspace.Request{Dir: dir, All: true})).Snapshot,
-		Ask:  func() (agent.Task, string, error) { return agent.Task{}, "prompt", nil },
+		Ask:  func() (agent.Task, string, error) { return agent.Task{Shared: 3}, "prompt", nil },
 		Read: func(Answer) (Reading, error) { return Reading{Credit: func(*state.State) { o.credited++ }}, nil },
 	}
 	synctest.Test(t, func(t *testing.T) {
@@ -196,5 +202,27 @@ func TestPortable(t *testing.T) {
 		if got := ScrubPaths(text, "/repo"); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestSiblingsWaitForTheFirstSession(t *testing.T) {
+	for name, c := range map[string]struct {
+		caches                  bool
+		activeAfter, rest, took time.Duration
+	}{
+		"no cache":     {false, 0, time.Minute, time.Minute},
+		"its activity": {true, time.Second, time.Minute, time.Minute + 2*time.Second},
+		"its end":      {true, 0, 2 * time.Second, 4 * time.Second},
+		"its silence":  {true, 0, time.Minute, time.Minute + headStart},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := &model{caches: c.caches, activeAfter: c.activeAfter, answer: func(context.Context, int) (agent.Reply, error) {
+				time.Sleep(c.rest)
+				return agent.Reply{Text: "{}", Usage: agent.Usage{InputTokens: 10, CachedTokens: 8}}, nil
+			}}
+			if o := work(t, Config{Jobs: 3}, 3, m); o.took != c.took || o.credited != 3 || o.spend.CachedTokens != 24 {
+				t.Errorf("got %+v, want it to take %v", o, c.took)
+			}
+		})
 	}
 }

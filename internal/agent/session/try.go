@@ -76,6 +76,8 @@ func (p *Pool) try(ctx context.Context, job Job, task agent.Task, asked string) 
 		case <-p.halted:
 		}
 	}
+	underWay := p.leadOrFollow(live, m, task.Shared, asked)
+	defer underWay()
 	if live.Err() != nil {
 		return cmp.Or(ctx.Err(), errAgain)
 	}
@@ -99,12 +101,17 @@ func (p *Pool) try(ctx context.Context, job Job, task agent.Task, asked string) 
 	}
 	p.Observer.Started(r)
 	started, begun := r, time.Now()
+	defer time.AfterFunc(headStart, underWay).Stop()
 	reply, err := p.runSession(live, m, job, agent.Session{
 		Task: task, Prompt: asked, Dir: l.Dir, Model: m.Model, Effort: m.Effort, MaxCost: budget,
-		Activity: func(activity string) { p.Observer.Active(started, text.Line(text.Stored(activity, l.Dir))) },
+		Activity: func(activity string) {
+			underWay()
+			p.Observer.Active(started, text.Line(text.Stored(activity, l.Dir)))
+		},
 	})
 	r.Seconds = math.Round(time.Since(begun).Seconds()*1e3) / 1e3
 	r.InputTokens, r.OutputTokens, r.Cost = reply.Usage.InputTokens, reply.Usage.OutputTokens, reply.Usage.Cost
+	r.CachedTokens = max(0, min(reply.Usage.CachedTokens, r.InputTokens))
 	cutShort := err != nil && live.Err() != nil
 	if cutShort {
 		err = errors.New("it was stopped before it had finished")

@@ -18,7 +18,7 @@ const (
 	report = `{"findings": [{"file": "cart.go", "line": 5, "end_line": 5, "title": "Total leaves out the first price",
 		"description": "The loop starts at index 1.", "snippet": "` + buggy + `", "scenario": "Total([]int{5, 7}) is 7, not 12.",
 		"severity": "S2", "confidence": "C3", "trigger": "boundary"}], "unread": []}`
-	verdict = `{"verdicts": [{"id": %q, "verdict": %q, "certainty": 95, "severity": "S2", "evidence": "See cart.go:5.", "suggestion": ""}]}`
+	verdict = `{"verdicts": [{"id": %q, "verdict": %q, "certainty": 95, "severity": "S2", "evidence": "See cart.go:5.", "suggestion": ""%s}]%s}`
 
 	proofFile = "first_price_test.go"
 	proof     = "package cart\n\nimport \"testing\"\n\nfunc TestFirstPrice(t *testing.T) {\n\tif Total([]int{5}) != 5 {\n\t\tt.Fail()\n\t}\n}\n"
@@ -78,8 +78,13 @@ func (p program) model(t mock.Turn) mock.Response {
 		return mock.Response{Answer: `{"outcome": "fixed", "reason": "The loop starts at 0."}`}
 	case role == "" || id == nil:
 		return mock.Response{Status: 400, Text: "the mock model does not know this prompt"}
-	case hasBug:
-		return mock.Response{Answer: fmt.Sprintf(verdict, id[1], "real")}
 	}
-	return mock.Response{Answer: fmt.Sprintf(verdict, id[1], "gone")}
+	call, odds, groups := "gone", "", ""
+	if hasBug {
+		call = "real"
+	}
+	if role == "referee" {
+		odds, groups = `, "odds": 90`, `, "groups": []`
+	}
+	return mock.Response{Answer: fmt.Sprintf(verdict, id[1], call, odds, groups)}
 }

@@ -51,7 +51,7 @@ func (e *Env) Compare(ctx context.Context, p Proof) (Comparison, error) {
 	defer e.running.Unlock()
 	test, err := p.Patch.Rebase(e.Reader(nil))
 	if err != nil {
-		return Comparison{state.ProofNone, "it builds on tests that the base lacks"}, nil //nolint:nilerr // that is the result
+		return Comparison{state.ProofNone, "it builds on tests that the base lacks"}, nil
 	}
 	run, _, err := e.mustFail(ctx, "base", test, p.Regression)
 	if refusal, refused := errors.AsType[*Refusal](err); refused {

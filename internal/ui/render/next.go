@@ -31,7 +31,7 @@ func (p *Printer) nextStep(r *bugbot.Result) {
 func NextStep(r *bugbot.Result) string {
 	g, again := r.Gates, sameCommand(r)
 	switch {
-	case r.Passed:
+	case r.Passed && (r.Command != bugbot.CommandProve || r.Verdict == state.AllClean):
 		return ""
 	case r.Review != nil && r.Review.Skipped != "":
 		return afterStop(state.StopEmptyScope, again)

@@ -40,8 +40,8 @@ func TestTwoAgentsShareARun(t *testing.T) {
 			for _, turn := range model.Turns() {
 				played[asked(turn).spec+" "+string(roleOf(turn))] = true
 			}
-			// Only claude finds the bug, so codex judges it if it can.
-			if !played["claude find"] || !played["codex find"] || played["claude skeptic"] != spent || !strings.Contains(out, "Total leaves out") {
+			// Only claude finds the bug, so codex is asked to judge it. That is before any other angle.
+			if !played["claude find"] || played["codex find"] == spent || !played["codex skeptic"] || played["claude skeptic"] != spent || !strings.Contains(out, "Total leaves out") {
 				t.Errorf("the agents played %v:\n%s", played, out)
 			}
 		})

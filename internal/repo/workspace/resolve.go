@@ -34,6 +34,7 @@ type View struct {
 	Snapshot   *Snapshot // the code under review
 	Base       *Snapshot // what a change is compared with; nil for other scopes
 	BaseCommit string    // "" without Base, and before the first commit
+	BaseName   string    // what a person calls it, such as "main"
 	Live       bool      // Snapshot equals the working tree
 	Paths      []string  // relative to the root; nil for no limit
 
@@ -93,6 +94,7 @@ func (r *Repo) Resolve(ctx context.Context, q Request) (*View, error) {
 // A change is two trees to compare, before any file is read.
 type change struct {
 	name       string // "" when there is no default branch to compare with
+	baseName   string
 	baseCommit string
 	headCommit string // "" for HEAD
 	base       []git.Entry
@@ -130,7 +132,7 @@ func (r *Repo) findChange(ctx context.Context, q Request) (*change, error) {
 	if name == "" {
 		return &change{automatic: true}, nil
 	}
-	c := &change{name: "changes against " + name, working: true, automatic: true}
+	c := &change{name: "changes against " + name, baseName: name, working: true, automatic: true}
 	return c, r.setBase(ctx, c, commit, head, name+" and HEAD")
 }
 
@@ -143,7 +145,7 @@ func (r *Repo) staged(ctx context.Context) (*change, error) {
 		return nil, fault.Causef("%s has an unresolved conflict, so nothing is staged for it", index[i].Path).
 			Remedyf("Resolve it and run `git add`, or leave out --staged.")
 	}
-	c := &change{name: "staged changes", head: index}
+	c := &change{name: "staged changes", baseName: "HEAD", head: index}
 	if c.baseCommit, err = r.git.Commit(ctx, "HEAD"); err == nil && c.baseCommit != "" {
 		c.base, err = r.git.Tree(ctx, c.baseCommit)
 	}
@@ -182,7 +184,10 @@ func (r *Repo) between(ctx context.Context, name, from, to string) (*change, err
 	if err != nil {
 		return nil, err
 	}
-	c.headCommit = b
+	c.headCommit, c.baseName = b, from
+	if from == a {
+		c.baseName = fmt.Sprintf("%.7s", a)
+	}
 	return c, r.setBase(ctx, c, a, b, from+" and "+to)
 }
 
@@ -222,7 +227,7 @@ func (r *Repo) view(ctx context.Context, c *change, tree *Snapshot) (*View, erro
 	if c == nil || c.name == "" {
 		return &View{Name: "everything", Snapshot: tree, Live: true}, nil
 	}
-	v := &View{Name: c.name, Snapshot: tree, BaseCommit: c.baseCommit}
+	v := &View{Name: c.name, Snapshot: tree, BaseCommit: c.baseCommit, BaseName: c.baseName}
 	var err error
 	if !c.working {
 		if v.Snapshot, err = r.fromEntries(ctx, c.head, tree); err != nil {

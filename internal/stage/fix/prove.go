@@ -174,7 +174,7 @@ func (p *prover) record(ctx context.Context, f *state.Finding, shown proof.Proof
 	v := p.view
 	now := &state.Proof{
 		Head: state.ProofNone, Base: state.ProofNone, Command: shown.Before.Command,
-		BaseName: v.BaseName(), BaseCommit: v.Tracker.Base, Code: v.Tree.Code(), TriedOn: v.Tracker.Marks(v.Tracker.Places(f)[0]), Replay: v.Replay,
+		BaseName: v.BaseName, BaseCommit: v.Tracker.Base, Code: v.Tree.Code(), TriedOn: v.Tracker.Marks(v.Tracker.Places(f)[0]), Replay: v.Replay,
 	}
 	switch refused, ok := errors.AsType[*proof.Refusal](ended); {
 	case ok:

@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -197,13 +196,4 @@ func (v *View) CodeID() string {
 		}
 	}
 	return fmt.Sprintf("%.8x", h.Sum(nil))
-}
-
-// BaseName returns what a person calls the base of a change, or "".
-func (v *View) BaseName() string {
-	if _, name, named := strings.Cut(v.Name, "changes against "); named {
-		name, _, _ = strings.Cut(name, " ")
-		return strings.TrimSuffix(name, ",")
-	}
-	return v.BaseCommit[:min(7, len(v.BaseCommit))]
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,11 +14,22 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/bugbot/bugbot/internal/service/demo/stockroom"
-	"github.com/bugbot/bugbot/internal/testutil/fakeagent"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"bugbot": main, "fakeagent": fakeagent.Main})
+	testscript.Main(withFakeAgent{m}, map[string]func(){"bugbot": main})
+}
+
+// withFakeAgent builds fakeagent into the folder where testscript has put bugbot.
+type withFakeAgent struct{ *testing.M }
+
+func (m withFakeAgent) Run() int {
+	build := exec.Command("go", "build", "-buildvcs=false", "-o", filepath.SplitList(os.Getenv("PATH"))[0], "../../internal/testutil/fakeagent/fakeagent")
+	if out, err := build.CombinedOutput(); err != nil {
+		fmt.Fprintf(os.Stderr, "build fakeagent: %v\n%s", err, out)
+		return 1
+	}
+	return m.M.Run()
 }
 
 // scriptCommands are the commands of the scripts, beyond testscript's own. Other files add to them.

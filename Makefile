@@ -20,7 +20,7 @@ dist:
 
 # Needs only Go and git. Tests of other tools run if those are installed.
 test:
-	go test ./...
+	go test -parallel 4 ./...
 
 # Drives the real agent programs against a mock model. Needs npm, and Linux for its network namespace.
 test-agents:

@@ -18,14 +18,14 @@ import (
 	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/redact"
 	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/forge"
 )
 
 const (
-	requestTimeout = time.Minute
-	patience       = 15 * time.Minute // the longest wait for a rate limit
-	afterWrite     = time.Second
-	afterFailure   = 250 * time.Millisecond
-	readTries      = 3
+	patience     = 15 * time.Minute // the longest wait for a rate limit
+	afterWrite   = time.Second
+	afterFailure = 250 * time.Millisecond
+	readTries    = 3
 )
 
 // A Client talks to one repository. It is not safe for concurrent use.
@@ -46,18 +46,10 @@ func Connect(ctx context.Context, t Target) (c *Client, err error) {
 		return nil, err
 	}
 	c.api, err = gh.NewClient(
-		gh.WithHTTPClient(&http.Client{Timeout: requestTimeout, CheckRedirect: redirect}),
+		gh.WithHTTPClient(forge.HTTPClient()),
 		gh.WithAuthToken(c.token), gh.WithURLs(&t.API, &t.API), gh.WithUserAgent("bugbot"), gh.WithDisableRateLimitCheck(),
 	)
 	return c, err
-}
-
-// redirect follows a repository that was renamed, but never repeats a post or takes the token elsewhere.
-func redirect(next *http.Request, via []*http.Request) error {
-	if first := via[0]; first.Method != http.MethodGet || len(via) > 5 || next.URL.Host != first.URL.Host || next.URL.Scheme != first.URL.Scheme {
-		return http.ErrUseLastResponse
-	}
-	return nil
 }
 
 // Mask returns text without secrets, the client's token among them.

@@ -192,6 +192,7 @@ type Decision struct {
 	Against    int       `json:"against,omitzero"` // ballots that did not
 	Time       time.Time `json:"time,omitzero"`
 	Agent      string    `json:"agent,omitzero"`
+	Source     string    `json:"source,omitzero"` // for a dismissal that is read anew at each look: the shared file, or the address of the reply
 	Replay     bool      `json:"replay,omitzero"`
 
 	Sightings  int    `json:"sightings,omitzero"` // how many the finding had

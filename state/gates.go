@@ -39,6 +39,7 @@ const (
 	StopSetupFailed    StopKind = "setup-failed"  // the tests cannot be run
 	StopFilesChanged   StopKind = "files-changed" // while the tests ran
 	StopEmptyScope     StopKind = "empty-scope"
+	StopForge          StopKind = "forge" // what was said on a pull request cannot be read
 	StopError          StopKind = "error"
 )
 

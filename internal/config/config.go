@@ -43,6 +43,7 @@ type Repo struct {
 	CustomLinters    []prepass.Custom  // that prepass.CheckCustom accepts
 	Test             []string          // command lines that proc.Split accepts, or NoTests alone
 	KnownFailing     []string          // names of tests, in which * stands for anything
+	Writers          []string          // logins that may dismiss on a pull request, where the forge cannot tell
 	TestTimeout      time.Duration
 	MinAngles        int // from angles.Required to angles.Available
 	BatchLines       int

@@ -32,6 +32,7 @@ var (
 		field("test", testCommands, func(s *settings) *[]string { return &s.Test }),
 		field("known_failing", listOf(line), func(s *settings) *[]string { return &s.KnownFailing }),
 		field("test_timeout", duration, func(s *settings) *time.Duration { return &s.TestTimeout }),
+		field("writers", listOf(line), func(s *settings) *[]string { return &s.Writers }),
 		field("min_angles", minAngles, func(s *settings) *int { return &s.MinAngles }),
 		field("batch_lines", count, func(s *settings) *int { return &s.BatchLines }),
 		field("link", listOf(localPath), func(s *settings) *[]string { return &s.Link }),

@@ -1,4 +1,4 @@
-// Package markdown sets untrusted text in GitHub's Markdown so that it reads as
+// Package markdown sets untrusted text in a forge's Markdown so that it reads as
 // it was written and does nothing: no markup, link, image, HTML, mention or
 // reference. The result is also safe to print to a terminal or a CI log.
 package markdown
@@ -18,8 +18,8 @@ var (
 	markup = regexp.MustCompile("[\\\\`*_\\[\\]<>&|~#$]")
 	// opener matches the start of a line that would begin a list, a rule, a table or a command of a CI system.
 	opener = regexp.MustCompile(`^(?:([-+=:])|(\d+)([.)](?: |$)))`)
-	// linked matches, in two halves, what GitHub finds in the text after the escapes are gone.
-	linked = regexp.MustCompile(`(?i)(@)()|(#|\bGH-)(\d)|(:)(//)|(www)(\.)`)
+	// linked matches, in two halves, what a forge finds in the text after the escapes are gone.
+	linked = regexp.MustCompile(`(?i)(@)()|([#!%]|\bGH-)(\d)|(:)(//)|(www)(\.)`)
 	// command matches a line that GitHub Actions would obey.
 	command = regexp.MustCompile(`(?m)^(\pZ*)::`)
 )

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 var (
@@ -69,4 +70,14 @@ func (r Repo) Show(ctx context.Context, commit, path string) ([]byte, error) {
 	}
 	out, err := r.run(ctx, "cat-file", "blob", id)
 	return out.Stdout, err
+}
+
+// Fetch brings commits and all their history from a remote, and moves no ref. env is added to git's environment.
+func (r Repo) Fetch(ctx context.Context, remote string, env []string, commits ...string) error {
+	args := []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"}
+	if r.Shallow(ctx) {
+		args = append(args, "--unshallow")
+	}
+	_, err := Runner{Dir: r.Root, Env: env, Timeout: 10 * time.Minute}.Run(ctx, slices.Concat(args, []string{"--", remote}, commits)...)
+	return err
 }

@@ -138,6 +138,14 @@ func (r *Repo) widen(ctx context.Context, s, base *Snapshot) (*Snapshot, error) 
 // Trusted returns the tree that the code of a view cannot have altered, and its commit:
 // the base of a change, or else where HEAD left the default branch.
 func (r *Repo) Trusted(ctx context.Context, v *View) (*Snapshot, string, error) {
+	if v.trusted != "" && v.trusted != v.BaseCommit {
+		entries, err := r.git.Tree(ctx, v.trusted)
+		if err != nil {
+			return nil, "", err
+		}
+		tip, err := r.fromEntries(ctx, entries, v.Snapshot)
+		return tip, v.trusted, err
+	}
 	if v.Base != nil {
 		return v.Base, v.BaseCommit, nil
 	}

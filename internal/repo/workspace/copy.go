@@ -140,4 +140,4 @@ func parentIn[V any](name string, set map[string]V) string {
 }
 
 // Holder returns the folder that holds the copy, and that is removed with it.
-func (c *Copy) Holder() string { return c.holder.Dir }
+func (c *Copy) Holder() *Holder { return c.holder }

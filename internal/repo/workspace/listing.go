@@ -31,7 +31,7 @@ type Listed struct {
 
 // Listing returns the files of an earlier snapshot by path, or nil if this machine does not have them.
 func (r *Repo) Listing(id string) map[string]Listed {
-	if len(id) != 2*versionLen || !isVersion(id[:versionLen]) || !isVersion(id[versionLen:]) {
+	if !isTree(id) {
 		return nil
 	}
 	data, _ := r.store.Get(id)
@@ -51,4 +51,26 @@ func (r *Repo) Listing(id string) map[string]Listed {
 // IsCode reports whether an edit to the file can change what the program does.
 func (f File) IsCode() bool {
 	return slices.Contains([]filekind.Reason{"", filekind.Lock, filekind.Vendored, filekind.Generated, filekind.Empty, Submodule}, f.Reason)
+}
+
+// Export returns the content of a version, or the listing of a tree, for [Repo.Import] on another machine. It is nil if that is lost.
+func (r *Repo) Export(id string) []byte {
+	if isTree(id) {
+		data, _ := r.store.Get(id)
+		return data
+	}
+	data, _ := r.Content(id)
+	return data
+}
+
+// Import puts what [Repo.Export] gave into the cache. It is checked when it is read.
+func (r *Repo) Import(id string, data []byte) error {
+	if !isVersion(id) && !isTree(id) {
+		return nil
+	}
+	return r.store.Put(id, data)
+}
+
+func isTree(id string) bool {
+	return len(id) == 2*versionLen && isVersion(id[:versionLen]) && isVersion(id[versionLen:])
 }

@@ -23,6 +23,9 @@ type Request struct {
 	Base, Range, Branch string
 	Staged              bool
 
+	// BaseName, with Range, is the branch whose tip its first commit is. Settings are then trusted from there, and not from the merge base.
+	BaseName string
+
 	// Fallback is a commit. The automatic scope takes it as the base when nothing differs
 	// from the default branch, it is in HEAD's history, and something differs from it.
 	Fallback string
@@ -42,6 +45,7 @@ type View struct {
 	Trusted *Snapshot
 
 	headCommit string
+	trusted    string // if not "", the commit to trust in place of the base
 }
 
 func (q Request) check(isGit bool) error {
@@ -86,7 +90,7 @@ func (r *Repo) Resolve(ctx context.Context, q Request) (*View, error) {
 		return nil, err
 	}
 	if c != nil {
-		v.headCommit = c.headCommit
+		v.headCommit, v.trusted = c.headCommit, c.trusted
 	}
 	return v, r.limit(v, q)
 }
@@ -97,6 +101,7 @@ type change struct {
 	baseName   string
 	baseCommit string
 	headCommit string // "" for HEAD
+	trusted    string
 	base       []git.Entry
 	head       []git.Entry // unless working
 	working    bool        // the later side is the working tree
@@ -115,7 +120,11 @@ func (r *Repo) findChange(ctx context.Context, q Request) (*change, error) {
 		if !ok {
 			return nil, fault.Causef("%q is not a range", q.Range).Remedyf("Write it as A...B, such as main...HEAD.")
 		}
-		return r.between(ctx, "changes in "+q.Range, cmp.Or(from, "HEAD"), cmp.Or(to, "HEAD"))
+		c, err := r.between(ctx, "changes in "+q.Range, cmp.Or(from, "HEAD"), cmp.Or(to, "HEAD"))
+		if err == nil && q.BaseName != "" {
+			c.name, c.baseName, c.trusted = "changes against "+q.BaseName, q.BaseName, from
+		}
+		return c, err
 	case q.Branch != "":
 		return r.branch(ctx, q.Branch)
 	case q.All || len(q.Paths) > 0 || !r.Git:

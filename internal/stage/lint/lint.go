@@ -16,6 +16,7 @@ import (
 	"github.com/bugbot/bugbot/internal/stage"
 	"github.com/bugbot/bugbot/internal/stage/merge"
 	"github.com/bugbot/bugbot/internal/stage/scope"
+	"github.com/bugbot/bugbot/internal/tools/proc"
 	"github.com/bugbot/bugbot/prepass"
 	"github.com/bugbot/bugbot/state"
 )
@@ -91,7 +92,10 @@ func runLinters(ctx context.Context, v *scope.View, o prepass.Options) (result p
 	}
 	defer folder.Close()
 	o.Root = folder.Dir
-	if v.Live { // a cache that two trees share mixes their paths up
+	if v.Confined {
+		confined, needs := folder.Enter(ctx)
+		ctx, o.Scratch = proc.WithEnv(confined, needs.Env), needs.Temp
+	} else if v.Live { // a cache that two trees share mixes their paths up
 		if o.Scratch, err = userdirs.Cache("linters", userdirs.Key(o.Root)); err != nil {
 			return result, err
 		}

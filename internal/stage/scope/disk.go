@@ -16,11 +16,19 @@ func (v *View) Places() scratch.Config {
 	return scratch.Config{Repo: v.Repo, Settings: v.Settings, Sandbox: v.Sandbox, PassEnv: v.PassEnv}
 }
 
-// OnDisk returns the user's tree if that is the code under review, and otherwise a plain copy of that code.
+// OnDisk returns the user's tree if that is the code under review, and otherwise a copy of that code.
 // If the copy cannot be set up, the error is a stop.
 func (v *View) OnDisk(ctx context.Context) (*scratch.Place, error) {
 	c := v.Places()
-	if c.Sandbox = nil; v.Live {
+	c.Copy = true
+	switch {
+	case v.Confined && v.Sandbox.Refuses():
+		return nil, v.Unconfined()
+	case v.Confined:
+		return v.open(ctx, c)
+	}
+	c.Sandbox = nil
+	if v.Live {
 		return scratch.Own(c, v.Snapshot), nil
 	}
 	return v.open(ctx, c)
@@ -29,11 +37,12 @@ func (v *View) OnDisk(ctx context.Context) (*scratch.Place, error) {
 // TestPlace returns where the tests run. That is the user's tree only if it is the code under review, holds nothing
 // that a model wrote, needs no set-up that would write to it, and may reach the network. If they cannot run, the error is a stop.
 func (v *View) TestPlace(ctx context.Context, modelsCode bool) (*scratch.Place, error) {
-	if modelsCode && v.Sandbox.Refuses() {
+	confined := modelsCode || v.Confined
+	if confined && v.Sandbox.Refuses() {
 		return nil, v.Unconfined()
 	}
 	cut := v.Sandbox.Mode == sandbox.Strict && !v.Sandbox.Refuses()
-	if v.Live && !modelsCode && !cut && len(v.Settings.Setup) == 0 {
+	if v.Live && !confined && !cut && len(v.Settings.Setup) == 0 {
 		return scratch.Own(v.Places(), v.Snapshot), nil
 	}
 	return v.open(ctx, v.Places())

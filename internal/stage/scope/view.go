@@ -42,6 +42,7 @@ type Config struct {
 	Catalogue *angles.Catalogue
 	Intent    string // what the change is for, in place of its commit messages
 	Sandbox   *sandbox.Sandbox
+	Confined  bool     // the repository's own tests and linters run in the sandbox too
 	PassEnv   []string // the variables that tests may have, though they look like secrets
 	Terms
 

@@ -3,6 +3,7 @@ package proc
 import (
 	"context"
 	"os/exec"
+	"slices"
 )
 
 // A Confinement limits what a child can do.
@@ -30,4 +31,19 @@ type unconfined struct{}
 
 func (unconfined) Start(_ *exec.Cmd, start func() error) (func() error, error) {
 	return func() error { return nil }, start()
+}
+
+// WithEnv returns a context under which [Run] also gives every child these variables.
+func WithEnv(ctx context.Context, env []string) context.Context {
+	return Confine(ctx, withEnv{confinementOf(ctx), env})
+}
+
+type withEnv struct {
+	Confinement
+	env []string
+}
+
+func (c withEnv) Start(cmd *exec.Cmd, start func() error) (func() error, error) {
+	cmd.Env = slices.Concat(cmd.Env, c.env)
+	return c.Confinement.Start(cmd, start)
 }

@@ -12,11 +12,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -141,21 +139,4 @@ func wait(ctx context.Context, cmd *exec.Cmd, g *group) error {
 	g.kill()
 	<-exited
 	return context.Cause(ctx)
-}
-
-// repositoryVariables tie git to one repository, wherever it is started.
-var repositoryVariables = []string{
-	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_DIR", "GIT_GRAFT_FILE",
-	"GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_INTERNAL_SUPER_PREFIX", "GIT_NAMESPACE",
-	"GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "GIT_QUARANTINE_PATH", "GIT_SHALLOW_FILE", "GIT_WORK_TREE",
-}
-
-// Environ returns this process's environment without the variables that git sets for
-// a hook. With them, a git command run in a copy would act on the user's repository.
-func Environ() []string {
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(repositoryVariables, name)
-	})
-	return append(env, "GIT_OPTIONAL_LOCKS=0") // or the `git status` that Go tools run would rewrite the user's index
 }

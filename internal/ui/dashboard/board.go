@@ -9,7 +9,7 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/bugbot/agent"
-	"github.com/bugbot/bugbot/internal/ui/order"
+	"github.com/bugbot/bugbot/internal/stage/verdict/order"
 	"github.com/bugbot/bugbot/internal/ui/render"
 	"github.com/bugbot/bugbot/state"
 )

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/stage/verdict/order"
 	"github.com/bugbot/bugbot/internal/ui/brief"
-	"github.com/bugbot/bugbot/internal/ui/order"
 	"github.com/bugbot/bugbot/internal/ui/render"
 	"github.com/bugbot/bugbot/state"
 )

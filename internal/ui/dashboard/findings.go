@@ -11,8 +11,8 @@ import (
 	"github.com/alecthomas/chroma/v2/lexers"
 
 	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/stage/verdict/order"
 	"github.com/bugbot/bugbot/internal/ui/filter"
-	"github.com/bugbot/bugbot/internal/ui/order"
 	"github.com/bugbot/bugbot/internal/ui/render"
 	"github.com/bugbot/bugbot/state"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/internal/base/text"
-	"github.com/bugbot/bugbot/internal/ui/order"
+	"github.com/bugbot/bugbot/internal/stage/verdict/order"
 	"github.com/bugbot/bugbot/internal/ui/render"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/internal/repo/source"
 	"github.com/bugbot/bugbot/internal/repo/workspace"
-	"github.com/bugbot/bugbot/internal/ui/order"
+	"github.com/bugbot/bugbot/internal/stage/verdict/order"
 	"github.com/bugbot/bugbot/state"
 )
 

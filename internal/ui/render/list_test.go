@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/bugbot/bugbot/bugbot"
-	"github.com/bugbot/bugbot/internal/ui/order"
+	"github.com/bugbot/bugbot/internal/stage/verdict/order"
 	"github.com/bugbot/bugbot/state"
 )
 

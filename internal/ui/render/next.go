@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/bugbot/bugbot/bugbot"
-	"github.com/bugbot/bugbot/internal/ui/order"
+	"github.com/bugbot/bugbot/internal/stage/verdict/order"
 	"github.com/bugbot/bugbot/state"
 )
 

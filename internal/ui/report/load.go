@@ -16,9 +16,9 @@ import (
 	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/repo/workspace"
+	"github.com/bugbot/bugbot/internal/stage/verdict/order"
 	"github.com/bugbot/bugbot/internal/ui/brief"
 	"github.com/bugbot/bugbot/internal/ui/filter"
-	"github.com/bugbot/bugbot/internal/ui/order"
 	"github.com/bugbot/bugbot/state"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/bugbot/bugbot/internal/base/markdown"
+	"github.com/bugbot/bugbot/internal/stage/verdict/order"
 	"github.com/bugbot/bugbot/internal/ui/brief"
-	"github.com/bugbot/bugbot/internal/ui/order"
 	"github.com/bugbot/bugbot/internal/ui/render"
 )
 

@@ -44,12 +44,30 @@ func newCopy(ctx context.Context, c Config, s *workspace.Snapshot) (site, string
 	site := &copySite{Copy: files, env: slices.Concat(pythonEnv(c.Repo.Root, files.Dir, s.Paths()), poetryEnv(c.Repo.Root, s.Paths()), noReinstall)}
 	// Beside the copy, where a reset leaves it. Cargo prints the name, and "target/" would read as the user's folder being missed.
 	site.env = append(site.env, "CARGO_TARGET_DIR="+files.Dir+".cargo-files")
-	if c.Sandbox != nil && c.Sandbox.Kind() == sandbox.Landlock {
-		if err := site.landlock(ctx, c); err != nil {
-			return nil, "", errors.Join(err, files.Close())
-		}
+	switch {
+	case c.Sandbox == nil:
+	case c.Sandbox.Kind() == sandbox.Landlock:
+		err = site.landlock(ctx, c)
+	case c.Sandbox.Kind() == sandbox.Overlay:
+		err = site.overlay(ctx, c)
+	}
+	if err != nil {
+		return nil, "", errors.Join(err, files.Close())
 	}
 	return site, files.Dir, nil
+}
+
+// overlay lets commands write to the copy, and puts all else that they write under layers that are thrown away.
+func (s *copySite) overlay(ctx context.Context, c Config) error {
+	holder := s.Holder()
+	outside, err := holder.Outside()
+	if err != nil {
+		return err
+	}
+	layers := sandbox.Layers{Upper: filepath.Join(holder.Dir, "upper"), Work: filepath.Join(holder.Dir, "work")}
+	s.temp = filepath.Join(holder.Dir, "tmp")
+	s.confine, s.private = c.Sandbox.NewView(ctx, outside, holder.Dir).Over(layers), c.Sandbox.Private()
+	return errors.Join(os.Mkdir(layers.Upper, 0o700), os.Mkdir(layers.Work, 0o700), os.Mkdir(s.temp, 0o700))
 }
 
 // landlock confines commands to the copy. They can then be shown more of what lies around the tree, as they cannot harm it.
@@ -62,9 +80,9 @@ func (s *copySite) landlock(ctx context.Context, c Config) error {
 	for _, variable := range []string{"GOCACHE", "UV_CACHE_DIR", "npm_config_cache", "CCACHE_DIR"} {
 		s.env = append(s.env, variable+"="+filepath.Join(caches, variable))
 	}
-	s.temp = filepath.Join(s.Holder(), "tmp")
+	s.temp = filepath.Join(s.Holder().Dir, "tmp")
 	s.env = append(s.env, "TMPDIR="+s.temp)
-	s.confine, s.private = c.Sandbox.Landlock(s.Holder(), caches), c.Sandbox.Private()
+	s.confine, s.private = c.Sandbox.Landlock(s.Holder().Dir, caches), c.Sandbox.Private()
 
 	if dir, err := (git.Runner{Dir: c.Repo.Root}).Run(ctx, "rev-parse", "--absolute-git-dir"); err == nil && c.Repo.Git {
 		s.gitDir = strings.TrimSpace(dir)

@@ -24,7 +24,8 @@ const setupTimeout = 5 * time.Minute
 type Config struct {
 	Repo     *workspace.Repo
 	Settings config.Repo
-	Sandbox  *sandbox.Sandbox // nil for a plain copy, whose files this process can read in Dir
+	Sandbox  *sandbox.Sandbox // nil for none
+	Copy     bool             // it must be a copy, whose files this process can read in Dir
 	PassEnv  []string         // the variables that commands may have, though they look like secrets
 }
 
@@ -60,7 +61,7 @@ func (e *SetupError) Error() string { return e.Reason }
 // Open makes a place with the best confinement that c allows, and runs the set-up commands of the settings.
 func Open(ctx context.Context, c Config, s *workspace.Snapshot) (p *Place, err error) {
 	p = &Place{Config: c, Snapshot: s}
-	if c.Sandbox != nil && c.Sandbox.Kind() == sandbox.Overlay {
+	if !c.Copy && c.Sandbox != nil && c.Sandbox.Kind() == sandbox.Overlay {
 		p.site, err = newOverlay(ctx, c)
 		p.Dir = c.Repo.Root
 	} else {

@@ -52,8 +52,8 @@ func (k *Tracker) Decide(f *state.Finding, d state.Decision, cited ...Place) {
 	switch {
 	case !d.Binding(), d.Call == state.CallReopened:
 	case d.Call == state.CallDismissed:
-		f.Print = source.Fingerprint(k.Tree.Text(f.File), Lines(f))
-		d.Print, d.Owner = f.Print, owner(f, k.Tree.Source(f.File))
+		d.Print, d.Owner = k.Prints(f)
+		f.Print = d.Print
 	case removal(&d):
 		if fix := k.UnjudgedFix(f); fix != nil && d.By != state.ByPerson {
 			d.Call, d.Removed, d.RestsOn = state.CallFixed, slices.Clone(fix.Removed), slices.Clone(fix.RestsOn)

@@ -47,3 +47,8 @@ func (k *Tracker) SameCode(f *state.Finding, p Place) bool {
 	}
 	return p.overlaps(Place{f.File, Lines(f)})
 }
+
+// Prints returns what a dismissal of f would rest on: its lines as they are, and the function that they are in.
+func (k *Tracker) Prints(f *state.Finding) (lines, function string) {
+	return source.Fingerprint(k.Tree.Text(f.File), Lines(f)), owner(f, k.Tree.Source(f.File))
+}

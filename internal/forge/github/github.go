@@ -1,5 +1,6 @@
-// Package github reads a repository's issues and files new ones, within GitHub's rate limits.
+// Package github talks to GitHub. [NewForge] gives a pull request as a [forge.Forge].
 //
+// A [Client] reads a repository's issues and files new ones, within GitHub's rate limits.
 // It sends one request at a time, and repeats only those that read.
 package github
 
@@ -42,14 +43,21 @@ type Client struct {
 // Connect finds the token for a target. It sends nothing.
 func Connect(ctx context.Context, t Target) (c *Client, err error) {
 	c = &Client{Target: t}
-	if c.token, err = token(ctx, t.Host); err != nil {
+	if c.token, err = requireToken(ctx, t.Host); err != nil {
 		return nil, err
 	}
-	c.api, err = gh.NewClient(
-		gh.WithHTTPClient(forge.HTTPClient()),
-		gh.WithAuthToken(c.token), gh.WithURLs(&t.API, &t.API), gh.WithUserAgent("bugbot"), gh.WithDisableRateLimitCheck(),
-	)
+	c.api, err = newAPI(t, c.token)
 	return c, err
+}
+
+func newAPI(t Target, token string) (*gh.Client, error) {
+	options := []gh.ClientOptionsFunc{
+		gh.WithHTTPClient(forge.HTTPClient()), gh.WithURLs(&t.API, &t.API), gh.WithUserAgent("bugbot"), gh.WithDisableRateLimitCheck(),
+	}
+	if token != "" {
+		options = append(options, gh.WithAuthToken(token))
+	}
+	return gh.NewClient(options...)
 }
 
 // Mask returns text without secrets, the client's token among them.

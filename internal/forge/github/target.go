@@ -75,17 +75,20 @@ func known(host string) bool {
 	return !auth.IsEnterprise(host) || slices.ContainsFunc(auth.KnownHosts(), func(h string) bool { return strings.EqualFold(h, host) })
 }
 
-// token looks where gh looks. The library's own call of gh has no time limit.
-func token(ctx context.Context, host string) (string, error) {
+// Token returns the token for a host, or "" if there is none. It looks where gh looks.
+func Token(ctx context.Context, host string) string {
 	found, _ := auth.TokenFromEnvOrConfig(host)
-	if found == "" {
+	if found == "" { // the library's own call of gh has no time limit
 		argv := []string{cmp.Or(os.Getenv("GH_PATH"), "gh"), "auth", "token", "--secure-storage", "--hostname", host}
 		if out, err := proc.Capture(ctx, proc.Cmd{Argv: argv, Timeout: ghTimeout}, 1<<16); err == nil && out.Exit == 0 {
 			found = string(out.Stdout)
 		}
 	}
-	found = strings.TrimSpace(found)
-	if found != "" {
+	return strings.TrimSpace(found)
+}
+
+func requireToken(ctx context.Context, host string) (string, error) {
+	if found := Token(ctx, host); found != "" {
 		return found, nil
 	}
 	variable := "GH_TOKEN"

@@ -32,3 +32,15 @@ func TestLocate(t *testing.T) {
 		}
 	}
 }
+
+func TestGraphURL(t *testing.T) {
+	for server, want := range map[string]string{
+		"https://github.com":      "https://api.github.com/graphql",
+		"https://x.ghe.com":       "https://api.x.ghe.com/graphql",
+		"https://git.example.com": "https://git.example.com/api/graphql",
+	} {
+		if target, err := Locate(server, "a/b", ""); err != nil || graphURL(target) != want {
+			t.Errorf("%s: got %s, %v", server, graphURL(target), err)
+		}
+	}
+}

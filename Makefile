@@ -1,4 +1,4 @@
-.PHONY: soak fuzz build install completions dist test test-agents test-projects lint bench example
+.PHONY: soak fuzz build install completions dist test test-agents test-projects test-forges lint bench example
 
 # A dependency of Landlock would bring in the C linker, which is slow and of no use here.
 export CGO_ENABLED = 0
@@ -35,8 +35,14 @@ test-projects:
 	PATH="$(CURDIR)/.tools/bin:$$PATH" BUGBOT_TEST_TOOLS=1 BUGBOT_TEST_PROJECTS=1 BUGBOT_TEST_WHEELS="$(CURDIR)/.tools/projects/wheels" \
 		go test -count 1 -run '^Test(Projects|Maven)$$' ./cmd/bugbot ./internal/tools/testrun
 
+# Reviews pull requests on a real Gitea, and breaks each call to the fake forges. Needs Linux and micromamba.
+test-forges:
+	.ci/install-gitea
+	PATH="$(CURDIR)/.tools/bin:$$PATH" BUGBOT_TEST_TOOLS=1 go test -count 1 -parallel 4 -tags forges ./internal/forge/gitea
+	PATH="$(CURDIR)/.tools/bin:$$PATH" BUGBOT_TEST_TOOLS=1 go test -count 1 -parallel 4 -tags forges -run '^TestForges' ./cmd/bugbot
+
 lint:
-	golangci-lint run --allow-parallel-runners --build-tags agents ./...
+	golangci-lint run --allow-parallel-runners --build-tags agents,forges ./...
 
 bench:
 	go test -p 1 -run '^$$' -bench . -timeout 60m ./...

@@ -116,6 +116,10 @@ type Options struct {
 	// the base, unless their files lie outside the tree. It implies Strict.
 	CI bool
 
+	// Memory, for [PR] and for [Run] with CI, is a folder outside the repository that keeps what was learnt
+	// from one push to the next. It is signed if the variable BUGBOT_MEMORY_KEY is set.
+	Memory string
+
 	// Confirm is asked before a plan of more than ConfirmAbove find sessions, unless MaxSessions is set.
 	// If it is nil or says no, the run ends INCOMPLETE with nothing spent.
 	Confirm func(Plan) bool
@@ -173,6 +177,7 @@ type Result struct {
 	Review *ReviewReport `json:"review,omitempty"`
 
 	Publish *PublishReport `json:"publish,omitempty"`
+	PR      *PRReport      `json:"pr,omitempty"`
 
 	// The rest is for bugbot's own views.
 	State *state.State      `json:"-"` // all of it, brought up to date with the code
@@ -193,6 +198,8 @@ func (o *Options) check() error {
 		return fault.New("--pass-env takes the name of a variable, with no value", "Export the variable, and pass its name.")
 	case o.Jobs < 0 || o.MaxSessions < 0 || o.MaxFixes < 0 || !(o.MaxCost >= 0) || o.Timeout < 0:
 		return errors.New("jobs, caps and time limits cannot be negative")
+	case o.Memory != "" && (!o.CI || o.Shard.Of > 0):
+		return fault.New("--memory is for a whole run under --ci; any other run remembers in its state file", "Add --ci and leave out --shard, or use --state.")
 	case o.Exhaustive && len(o.Angles) > 0:
 		return fault.New("--angle picks some angles and --exhaustive runs them all", "Pass only one of them.")
 	case len(o.Test) > 1 && slices.Contains(o.Test, NoTests):
@@ -207,6 +214,6 @@ func (o *Options) check() error {
 		}
 	}
 	o.Jobs, o.Timeout = cmp.Or(o.Jobs, DefaultJobs), cmp.Or(o.Timeout, DefaultTimeout)
-	o.Strict, o.MaxFixes = o.Strict || o.CI, cmp.Or(o.MaxFixes, DefaultMaxFixes)
+	o.MaxFixes = cmp.Or(o.MaxFixes, DefaultMaxFixes)
 	return o.Shard.check()
 }

@@ -44,6 +44,8 @@ type command struct {
 	unnumbered  bool   // it is not recorded as a run
 	showsGates  bool   // it emits the gates as they change
 
+	request *request // if it reviews a pull request
+
 	plan   func(*setup, *scope.View, *state.State) (plan, error) // nil if there is nothing to announce
 	stages func(context.Context, *run, plan) error               // a *session.Stop ends it short, with a verdict
 	finish func(*run, *Result)                                   // if not nil, has the last word on the result
@@ -172,6 +174,7 @@ func (r *run) end(ctx context.Context, ended error) (*Result, error) {
 		setGates(v, s, r.stop)
 		r.record(s, r.began.Load() || spend.Sessions > 0)
 		result = r.result(v, s)
+		r.remember(s)
 	})
 	if err = cmp.Or(err, r.store.Flush()); err != nil {
 		return nil, err

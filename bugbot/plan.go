@@ -135,7 +135,7 @@ func (set *setup) outline(v *scope.View, round int) Plan {
 	if set.opts.DryRun {
 		p.Tools = set.tools(v)
 	}
-	if box := v.Sandbox; set.opts.DryRun || (p.NoFix == "" || set.opts.Prove || p.Command == CommandProve) && len(p.Agents) > 0 {
+	if box := v.Sandbox; set.opts.DryRun || v.Confined || (p.NoFix == "" || set.opts.Prove || p.Command == CommandProve) && len(p.Agents) > 0 {
 		p.Sandbox = PlannedSandbox{Kind: string(box.Kind()), Detail: box.String(), Remedy: box.Remedy()}
 	}
 	if set.opts.Prove {

@@ -1,15 +1,15 @@
 package bugbot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 
-	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/repo/patch"
 	"github.com/bugbot/bugbot/internal/repo/workspace"
+	"github.com/bugbot/bugbot/internal/stage/memory"
 	"github.com/bugbot/bugbot/internal/stage/scope"
 	"github.com/bugbot/bugbot/state"
 )
@@ -20,6 +20,7 @@ type project struct {
 	cmd       command
 	repo      *workspace.Repo
 	patches   *patch.Store
+	memory    *memory.Memory // nil if there is none
 	statePath string
 }
 
@@ -31,7 +32,7 @@ func (o *Options) locate(ctx context.Context) (statePath string, err error) {
 	if o.Dir, err = filepath.Abs(o.Dir); err != nil {
 		return "", fmt.Errorf("find the working directory: %w", err)
 	}
-	for _, file := range []*string{&o.StateFile, &o.ConfigFile, &o.Record} {
+	for _, file := range []*string{&o.StateFile, &o.ConfigFile, &o.Record, &o.Memory} {
 		if *file != "" && !filepath.IsAbs(*file) {
 			*file = filepath.Join(o.Dir, *file)
 		}
@@ -48,6 +49,7 @@ func openProject(ctx context.Context, o Options, cmd command) (*project, error) 
 	if err := o.check(); err != nil {
 		return nil, err
 	}
+	o.Strict = o.Strict || o.CI && cmd.request == nil
 	statePath, err := o.locate(ctx)
 	if err != nil {
 		return nil, err
@@ -60,7 +62,13 @@ func openProject(ctx context.Context, o Options, cmd command) (*project, error) 
 	if err != nil && cmd.stages != nil { // reading needs no folder of the user's
 		return nil, errors.Join(err, repo.Close())
 	}
-	return &project{opts: o, cmd: cmd, repo: repo, patches: patches, statePath: statePath}, nil
+	p := &project{opts: o, cmd: cmd, repo: repo, patches: patches, statePath: statePath}
+	if o.Memory != "" && cmd.setsTerms {
+		if p.memory, err = memory.Open(o.Memory, cmp.Or(cmd.request, &request{}).name, repo, patches); err != nil {
+			return nil, errors.Join(err, repo.Close())
+		}
+	}
+	return p, nil
 }
 
 func (p *project) notef(format string, args ...any) {
@@ -69,9 +77,9 @@ func (p *project) notef(format string, args ...any) {
 
 // read loads the state without a lock, and settles the command by it.
 func (p *project) read(ctx context.Context) (s *state.State, set *setup, v *scope.View, err error) {
-	if p.stateFromBase() {
+	if p.startsAfresh() {
 		if set, v, err = p.settle(ctx, nil, state.Run{}); err == nil {
-			s, err = set.baseState(ctx)
+			s, err = set.startingState(ctx, v)
 		}
 		return s, set, v, err
 	}
@@ -83,7 +91,7 @@ func (p *project) read(ctx context.Context) (s *state.State, set *setup, v *scop
 
 // openStore is read for a run. In CI it first puts the base's state in place of the tree's.
 func (p *project) openStore(ctx context.Context, store *state.Store) (*setup, *scope.View, error) {
-	if !p.stateFromBase() {
+	if !p.startsAfresh() {
 		var choices map[string]state.Choice
 		var last state.Run
 		if err := store.View(func(s *state.State) { choices, last = s.Scopes, s.LastRun }); err != nil {
@@ -96,7 +104,7 @@ func (p *project) openStore(ctx context.Context, store *state.Store) (*setup, *s
 		return nil, nil, err
 	}
 	backup, err := setAside(p.statePath)
-	if backup != "" {
+	if backup != "" && (p.cmd.request == nil || p.stateFromBase()) {
 		p.notef("--ci starts from the base's state; the one that was here is kept as %s", backup)
 	}
 	if err != nil {
@@ -104,25 +112,6 @@ func (p *project) openStore(ctx context.Context, store *state.Store) (*setup, *s
 	}
 	setGates(v, s, stopUnderWay) // the base's verdict is not this code's
 	return set, v, s.Save(p.statePath)
-}
-
-// stateFromBase reports whether the state file is one that the change could have written.
-func (p *project) stateFromBase() bool {
-	_, inside := paths.InTree(p.repo.Root, p.statePath)
-	return p.opts.CI && inside
-}
-
-// baseState returns the state as the trusted commit has it.
-func (set *setup) baseState(ctx context.Context) (*state.State, error) {
-	name, _ := paths.InTree(set.repo.Root, set.statePath)
-	data, err := set.repo.ReadAt(ctx, set.trustedCommit, name, state.MaxSize+1)
-	if errors.Is(err, fs.ErrNotExist) {
-		return state.New(), nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	return state.Decode(fmt.Sprintf("%s (at %.7s)", name, set.trustedCommit), data)
 }
 
 // cannotFix returns why the code is to be left alone, or "".

@@ -45,6 +45,7 @@ type setup struct {
 func (p *project) settle(ctx context.Context, choices map[string]state.Choice, last state.Run) (*setup, *scope.View, error) {
 	set := &setup{project: p, config: scope.Config{
 		Repo: p.repo, Sandbox: sandbox.New(sandbox.Mode(p.opts.Sandbox), p.repo.Root), PassEnv: p.opts.PassEnv, Intent: p.opts.Intent,
+		Confined: p.memory != nil, // or the change could write its own memory
 	}}
 	set.branch, set.commit = p.repo.Head(ctx)
 	set.settleTerms(last)
@@ -118,6 +119,9 @@ func (set *setup) termsAfter(last state.Run, v *scope.View) state.Run {
 func (set *setup) resolveScope(ctx context.Context, kept state.Choice) (*workspace.View, error) {
 	s, bare := set.opts.Scope, set.opts.Scope.bare()
 	q := workspace.Request{Dir: set.opts.Dir, Paths: s.Paths, All: s.All, Base: s.Base, Range: s.Range, Branch: s.Branch, Staged: s.Staged}
+	if set.cmd.request != nil {
+		q.BaseName = set.cmd.request.baseName
+	}
 	if bare && !set.opts.CI {
 		q.All, q.Base, q.Fallback = kept.All, kept.Base, kept.Fallback
 		if set.cmd.freshScope && (kept.Automatic || !kept.All) {

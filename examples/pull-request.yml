@@ -1,40 +1,46 @@
-# Fails a pull request unless its change is ALL_CLEAN. Copy this to .github/workflows/,
-# and replace your-org/bugbot@main with your copy of bugbot, at a commit that you trust.
+# Reviews each pull request and comments on it. Make the job "review" a required check. Copy this to
+# .github/workflows/bugbot.yml, and replace your-org/bugbot@main with your copy of bugbot, at a commit that you trust.
 name: bugbot
 
 on: pull_request
 
 permissions:
-  actions: read
-  contents: read
-  security-events: write
+  contents: read # with write, bugbot also resolves its threads
+  pull-requests: write
 
 concurrency:
-  group: bugbot-${{ github.ref }}
+  group: bugbot-${{ github.event.pull_request.number }}
   cancel-in-progress: true
 
 jobs:
-  gate:
+  review:
     runs-on: ubuntu-latest
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
         with:
-          fetch-depth: 0 # the merge base must be there
-          persist-credentials: false
+          ref: ${{ github.event.pull_request.head.sha }}
+          fetch-depth: 0
+          persist-credentials: false # or tests could read the token in .git
+      - uses: actions/cache/restore@v4
+        id: memory
+        with:
+          path: ${{ runner.temp }}/bugbot-memory
+          key: bugbot-${{ github.event.pull_request.number }}-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: bugbot-${{ github.event.pull_request.number }}-
       # Install here what your tests and linters need.
       - run: npm install --global @anthropic-ai/claude-code
-      - id: bugbot
-        uses: your-org/bugbot@main
+      - uses: your-org/bugbot@main
         env:
+          GH_TOKEN: ${{ github.token }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          BUGBOT_MEMORY_KEY: ${{ secrets.BUGBOT_MEMORY_KEY }}
         with:
-          base: ${{ github.event.pull_request.base.sha }}
-          args: |
-            --allow-empty
-            --max-cost=20
-      - if: ${{ !cancelled() && steps.bugbot.outputs.sarif }}
-        uses: github/codeql-action/upload-sarif@v4
+          pr: true
+          memory: ${{ runner.temp }}/bugbot-memory
+          args: --max-cost=20
+      - if: always() # a run that found a blocker has failed, and has the most to remember
+        uses: actions/cache/save@v4
         with:
-          sarif_file: ${{ steps.bugbot.outputs.sarif }}
-          category: bugbot
+          path: ${{ runner.temp }}/bugbot-memory
+          key: ${{ steps.memory.outputs.cache-primary-key }}

@@ -14,7 +14,7 @@ import (
 
 func commands() []*cli.Command {
 	return []*cli.Command{runCommand(), stateCommand(), checkCommand(), watchCommand(), proveCommand(), fixCommand(), undoCommand(), huntCommand(), reviewCommand(), reportCommand(),
-		publishCommand(), patrolCommand(), workerCommand(), demoCommand(),
+		prCommand(), publishCommand(), patrolCommand(), workerCommand(), demoCommand(),
 		lspCommand(), doctorCommand(), anglesCommand(), completionCommand(), versionCommand()}
 }
 

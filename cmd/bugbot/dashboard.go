@@ -19,7 +19,8 @@ import (
 
 // wantsDashboard reports whether a command is to be shown on the dashboard, and not as lines.
 func wantsDashboard(c *cli.Context, o bugbot.Options) bool {
-	return !c.Bool("plain") && !c.Bool("json") && !o.DryRun && !o.PatchOnly && dashboard.Suits(c.App.Reader, c.App.Writer)
+	onForge := c.Command.Name == string(bugbot.CommandPR) // decisions are made there, not by keys
+	return !onForge && !c.Bool("plain") && !c.Bool("json") && !o.DryRun && !o.PatchOnly && dashboard.Suits(c.App.Reader, c.App.Writer)
 }
 
 // newDashboard returns the dashboard for a command, and the context that ends when the person quits it.

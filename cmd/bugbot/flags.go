@@ -125,6 +125,11 @@ func only(all []cli.Flag, names ...string) []cli.Flag {
 	return slices.DeleteFunc(all, func(f cli.Flag) bool { return !slices.Contains(names, f.Names()[0]) })
 }
 
+// without returns the flags that have none of these names.
+func without(all []cli.Flag, names ...string) []cli.Flag {
+	return slices.DeleteFunc(all, func(f cli.Flag) bool { return slices.Contains(names, f.Names()[0]) })
+}
+
 func filterFlags() []cli.Flag {
 	const category = "Which findings"
 	return []cli.Flag{

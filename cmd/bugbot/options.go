@@ -41,7 +41,7 @@ func options(c *cli.Context) (bugbot.Options, error) {
 	if c.Bool("json") && c.Bool("plain") {
 		return bugbot.Options{}, fault.New("--json and --plain are two forms of output", "Pass only one of them.")
 	}
-	for _, name := range []string{"base", "range", "branch", "state", "config", "record", "sandbox"} {
+	for _, name := range []string{"base", "range", "branch", "state", "config", "record", "sandbox", "memory"} {
 		if c.IsSet(name) && c.String(name) == "" { // as from an unset variable, which must not pick another scope
 			return bugbot.Options{}, fault.Causef("--%s is empty", name).Remedyf("Give it a value, or leave it out.")
 		}
@@ -87,7 +87,7 @@ func withAgents(c *cli.Context, o bugbot.Options, user config.User) (_ bugbot.Op
 	o.Model, o.Effort = cmp.Or(c.String("model"), user.Model), cmp.Or(c.String("effort"), user.Effort)
 	o.Jobs, o.MaxSessions, o.MaxCost, o.Timeout = user.Jobs, user.MaxSessions, user.MaxCost, user.Timeout
 	o.Wait, o.NoPrepass, o.DryRun = c.Bool("wait"), c.Bool("no-prepass"), c.Bool("dry-run")
-	o.Prove, o.Intent = c.Bool("prove"), strings.TrimSpace(c.String("intent"))
+	o.Prove, o.Intent, o.Memory = c.Bool("prove"), strings.TrimSpace(c.String("intent")), c.String("memory")
 	o.Angles, o.Exhaustive, o.Rejudge = commaList(c, "angle"), c.Bool("exhaustive"), c.Bool("rejudge")
 	o.MaxFixes, o.PatchOnly, o.Record = user.MaxFixes, c.Bool("patch-only"), c.String("record")
 	o.Sandbox = bugbot.Sandbox(cmp.Or(strings.ToLower(c.String("sandbox")), string(user.Sandbox)))
@@ -211,7 +211,7 @@ func userConfig(c *cli.Context) (config.User, error) {
 		return user, err
 	}
 	root, err := workspace.Root(c.Context, ".")
-	if err != nil || !config.Trusted(root, path, c.Bool("ci")) {
+	if err != nil || !config.Trusted(root, path, c.Bool("ci") || c.Command.Name == string(bugbot.CommandPR)) {
 		return user, err
 	}
 	data, err := config.ReadFile(path)

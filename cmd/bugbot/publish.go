@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -72,9 +71,7 @@ Examples:
 			valueFlag(settling, "settle", "post nothing, but decide on the finding `ID`"),
 			valueFlag(settling, "as", "its `STATUS`: submitted, duplicate or pending"),
 			valueFlag(settling, "url", "the `ADDRESS` of its issue"),
-		}, slices.DeleteFunc(agentFlags(), func(f cli.Flag) bool {
-			return slices.Contains([]string{"record", "seed", "no-prepass", "dry-run", "intent", "sandbox", "pass-env"}, f.Names()[0])
-		}), fileFlags()),
+		}, without(agentFlags(), "record", "seed", "no-prepass", "dry-run", "intent", "sandbox", "pass-env"), fileFlags()),
 		Action: func(c *cli.Context) error {
 			if c.IsSet("settle") || c.IsSet("as") || c.IsSet("url") {
 				return with(options, settle)(c)

@@ -30,7 +30,7 @@ Examples:
   bugbot run internal/store --no-fix --max-cost 5
   bugbot run --base origin/main --agent 'cmd:./review.sh'`,
 		Flags: flags(scopeFlags(), agentFlags(), angleFlags(), runFixFlags(), []cli.Flag{
-			shardFlag(), proveFlag(), switchFlag(forReview, "fail-fast", "stop once the sweeps have a confirmed blocker, and fix nothing"),
+			shardFlag(), memoryFlag(), proveFlag(), switchFlag(forReview, "fail-fast", "stop once the sweeps have a confirmed blocker, and fix nothing"),
 		}, verdictFlags(), fileFlags()),
 		Action: with(agentOptions, func(c *cli.Context, o bugbot.Options) (err error) {
 			if o.NoFix, err = noFix(c); err != nil {

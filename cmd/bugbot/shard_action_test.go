@@ -110,7 +110,7 @@ func TestWorkflowsPassActionlint(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for _, name := range []string{"action.yml", "examples/pull-request.yml", "examples/nightly.yml"} {
+	for _, name := range []string{"action.yml", "examples/pull-request.yml", "examples/pull-request-reply.yml", "examples/code-scanning.yml", "examples/gitea.yml", "examples/nightly.yml"} {
 		data, err := os.ReadFile("../../" + name)
 		if err != nil {
 			t.Fatal(err)

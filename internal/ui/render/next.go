@@ -33,6 +33,8 @@ func NextStep(r *bugbot.Result) string {
 	switch {
 	case r.Passed && (r.Command != bugbot.CommandProve || r.Verdict == state.AllClean):
 		return ""
+	case r.PR != nil:
+		return nextOnRequest(g)
 	case r.Review != nil && r.Review.Skipped != "":
 		return afterStop(state.StopEmptyScope, again)
 	case g.Stop != "" && (r.Verdict != state.NotClean || presentations[r.Command].fixesOnly):
@@ -88,7 +90,7 @@ func afterStop(kind state.StopKind, again string) string {
 		return "make the code compile, and run `" + again + "` again."
 	case state.StopEmptyScope:
 		return "name a scope that holds code, as in `" + again + " PATH`."
-	case state.StopSetupFailed, state.StopError:
+	case state.StopSetupFailed, state.StopForge, state.StopError:
 		return "put right what stopped it, and run `" + again + "` again."
 	case state.StopInterrupted, state.StopTimeLimit, state.StopFilesChanged:
 	}

@@ -175,6 +175,7 @@ type presentation struct {
 
 var presentations = map[bugbot.Command]presentation{
 	bugbot.CommandRun:    {verdict: true},
+	bugbot.CommandPR:     {verdict: true},
 	bugbot.CommandReview: {reviewOnly: true},
 	bugbot.CommandProve:  {reviewOnly: true},
 	bugbot.CommandFix:    {fixesOnly: true},

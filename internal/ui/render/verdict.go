@@ -96,6 +96,9 @@ func (p *Printer) Summary(r *bugbot.Result) {
 	p.unfixed(r)
 	p.Verdict(r)
 	p.spent(r)
+	if r.PR != nil {
+		p.request(r)
+	}
 	p.Next(r)
 }
 

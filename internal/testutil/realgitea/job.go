@@ -17,7 +17,7 @@ func (s *Server) JobToken() string {
 		req := s.request(http.MethodPost, "/api/actions/runner.v1.RunnerService/"+method, body)
 		req.Header.Set("X-Runner-Uuid", runner.Get("uuid").Str)
 		req.Header.Set("X-Runner-Token", runner.Get("token").Str)
-		status, reply := s.read(http.DefaultClient.Do(req)) //nolint:bodyclose // read closes it
+		status, reply := s.read(http.DefaultClient.Do(req))
 		if status != http.StatusOK {
 			s.t.Fatalf("%s: %d %s", method, status, reply)
 		}

@@ -16,8 +16,6 @@ import (
 var hiddenField = regexp.MustCompile(`<input type="hidden" name="(\w+)" value="([^"]*)"`)
 
 // ReplyOnPage signs in, and sends the reply form that the request's page shows under a comment.
-//
-//nolint:bodyclose // read closes them
 func (s *Server) ReplyOnPage(number int, as forgetest.Role, to forge.Comment, body string) {
 	s.t.Helper()
 	jar, err := cookiejar.New(nil)

@@ -129,7 +129,7 @@ func (s *Server) Try(as forgetest.Role, method, path string, body Object) (int, 
 	} else {
 		req.SetBasicAuth(string(as), password)
 	}
-	status, reply := s.read(http.DefaultClient.Do(req)) //nolint:bodyclose // read closes it
+	status, reply := s.read(http.DefaultClient.Do(req))
 	return status, gjson.Parse(reply)
 }
 

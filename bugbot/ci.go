@@ -38,6 +38,7 @@ func (set *setup) startingState(ctx context.Context, v *scope.View) (*state.Stat
 	q := set.cmd.request
 	if q != nil { // or a small change to reviewed code would pass on a recheck alone
 		clear(s.Coverage)
+		clear(s.Spend)
 		s.Trees, s.LastReviewed = nil, ""
 	}
 	switch remembered, err := set.memory.Load(); {

@@ -18,6 +18,14 @@ func TestForgesRealGitea(t *testing.T) {
 	}
 }
 
+func TestForgesFakes(t *testing.T) {
+	for forge, start := range fakeForges {
+		for name, test := range prContract {
+			t.Run(forge+"/"+name, func(t *testing.T) { t.Parallel(); test(t, start(t)) })
+		}
+	}
+}
+
 // Each call of a run that opens threads, and of one that closes a thread, is broken in each way. Then the job is run again.
 func TestForgesPostOnceWhateverFails(t *testing.T) {
 	for name, start := range fakeForges {

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,16 +32,16 @@ var prContract = map[string]func(*testing.T, forgetest.Server){
 
 var quick = []string{"--test", "none", "--no-prepass", "--no-prove"}
 
+// The tests with the tag forges run each case on each forge.
 func TestPR(t *testing.T) {
-	for forge, start := range fakeForges {
-		for name, test := range prContract {
-			t.Run(forge+"/"+name, func(t *testing.T) { t.Parallel(); test(t, start(t)) })
-		}
+	for i, name := range slices.Sorted(maps.Keys(prContract)) {
+		forge := []string{"github", "gitlab"}[i%2]
+		t.Run(forge+"/"+name, func(t *testing.T) { t.Parallel(); prContract[name](t, fakeForges[forge](t)) })
 	}
 }
 
 func prStory(t *testing.T, s forgetest.Server) {
-	r := newPRRig(t, s, append(shells("good", "tax", "total"), ".bugbot.yaml", "test: ['true']\n"), shells("bad", "tax", "total")...)
+	r := newPRRig(t, s, append(shells("good", "tax", "total"), ".bugbot.yaml", "test: ['true']\n"), append(shells("bad", "tax", "total"), shells("1", "rate")...)...)
 	r.plant("tax", "total")
 	first := r.run("--dry-run").want(1, 5, `would have:.*opened the thread tax.sh:2.*Bad tax.*posted the summary`)
 	first.wroteNothing()
@@ -51,7 +53,7 @@ func prStory(t *testing.T, s forgetest.Server) {
 	for _, name := range []string{"tax", "total"} {
 		matches(t, r.about(posts, "Bad "+name).Body, `Regression: this test passes on main and fails here.*<details>.*\+\+\+ b/tests/`+name+`.sh.*</details>`)
 	}
-	matches(t, posts[2].Body, `NOT_CLEAN.*Reviewed the changes against main.*Bad tax.*Next:.*Spent`)
+	matches(t, posts[2].Body, `NOT_CLEAN.*Reviewed the changes against main.*Bad tax.*Next:.*5 sessions`)
 	r.run("--advisory").want(0, 0, "up to date").wroteNothing()
 	r.push("README.md", "Words.\n")
 	r.run().want(1, 0)
@@ -78,8 +80,8 @@ func prStory(t *testing.T, s forgetest.Server) {
 	posts = r.posts(2, 1)
 	matches(t, r.about(posts, "Bad total").Body, "Dismissed by maintainer.*totals are never bad")
 	matches(t, posts[2].Body, "bugbot: ALL_CLEAN")
-	r.push(shells("better", "tax")...)
-	r.run().want(0, -1, "covered by a recheck")
+	r.push(shells("2", "rate")...)
+	r.run().want(0, 2, "covered by a recheck")
 
 	r.say(forgetest.Maintainer, open, "/bugbot reopen")
 	r.run().want(1, 0)

@@ -47,6 +47,9 @@ type Forge interface {
 	Resolve(ctx context.Context, c Comment, resolved bool) error
 }
 
+// MarkerPrefix starts each of bugbot's comments.
+const MarkerPrefix = "<!-- bugbot:"
+
 // ErrCannot says that asking again is of no use.
 var ErrCannot = errors.New("the forge does not allow that")
 

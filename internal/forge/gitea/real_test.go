@@ -170,13 +170,17 @@ func TestDraftsAreNeitherListedNorPublished(t *testing.T) {
 	}
 	r.expect(r.bot)
 	r.expect(r.connect(r.Token(realgitea.Admin)))
+	r.cannot("while the token's owner has a draft", r.open(r.bot, 1, "too early"))
+	reviews := fmt.Sprint(realgitea.RepoPath, "/pulls/", r.number, "/reviews")
+	r.Call(forgetest.Bot, http.MethodDelete, reviews+"/"+r.Get(reviews).Get(`#(user.login=="bugbot").id`).String(), nil)
 	must(t, r.open(r.bot, 1, "after a draft"))
-	if status := r.draft(forgetest.Bot, strings.Repeat("1", 40)); status != http.StatusInternalServerError {
+	own := realgitea.Object{"path": "a.txt", "new_position": 1, "body": forge.MarkerPrefix}
+	if status := r.review(forgetest.Bot, realgitea.Object{"event": "COMMENT", "commit_id": strings.Repeat("1", 40), "comments": []any{own}}); status != http.StatusInternalServerError {
 		t.Fatalf("a draft on an unknown commit got %d", status)
 	}
 	must(t, r.open(r.bot, 2, "after a broken draft"))
 	r.expect(r.bot, "after a draft", "after a broken draft")
-	if n := len(r.Get(fmt.Sprint(realgitea.RepoPath, "/pulls/", r.number, "/reviews")).Get(`#(state=="PENDING")#`).Array()); n != 1 {
+	if n := len(r.Get(reviews).Get(`#(state=="PENDING")#`).Array()); n != 1 {
 		t.Errorf("%d drafts are left, want the outsider's", n)
 	}
 }

@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
+	"strings"
 
 	sdk "code.gitea.io/sdk/gitea"
 
@@ -48,8 +50,8 @@ func (c *client) prepareReview(ctx context.Context) error {
 		switch {
 		case !c.isSelf(r.Reviewer) || c.readReviews[r.ID]:
 		case r.State == sdk.ReviewStatePending:
-			if reply, err := c.api(ctx).DeletePullReview(c.owner, c.repo, c.number, r.ID); err != nil {
-				return failed(reply, err)
+			if err := c.deleteDraft(ctx, r); err != nil {
+				return err
 			}
 		default:
 			if _, err := c.readReview(ctx, r); err != nil {
@@ -58,6 +60,18 @@ func (c *client) prepareReview(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// deleteDraft deletes what a failed call has left. It spares the words of a person whose token this is.
+func (c *client) deleteDraft(ctx context.Context, r *sdk.PullReview) error {
+	comments, reply, err := c.api(ctx).ListPullReviewComments(c.owner, c.repo, c.number, r.ID)
+	if err != nil {
+		return failed(reply, err)
+	}
+	if r.Body != "" || slices.ContainsFunc(comments, func(c *sdk.PullReviewComment) bool { return !strings.HasPrefix(c.Body, forge.MarkerPrefix) }) {
+		return fmt.Errorf("open a thread while the token's owner drafts a review: %w", forge.ErrCannot)
+	}
+	return failed(c.api(ctx).DeletePullReview(c.owner, c.repo, c.number, r.ID))
 }
 
 func (c *client) Resolve(ctx context.Context, comment forge.Comment, resolved bool) error {

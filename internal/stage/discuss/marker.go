@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/bugbot/bugbot/internal/forge"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -41,7 +42,7 @@ type marker struct {
 }
 
 // markerLine matches only at the very start, where no quoted text can stand.
-var markerLine = regexp.MustCompile(`^<!-- bugbot:(thread|summary) ([A-Za-z0-9+/=]*) -->`)
+var markerLine = regexp.MustCompile(`^` + forge.MarkerPrefix + `(thread|summary) ([A-Za-z0-9+/=]*) -->`)
 
 // line returns the marker as text. It does not compress the same on every release, so compare markers by [marker.json].
 func (m marker) line() string {
@@ -49,7 +50,7 @@ func (m marker) line() string {
 	w := zlib.NewWriter(&packed)
 	_, _ = w.Write(m.json()) // a buffer takes everything
 	_ = w.Close()
-	return "<!-- bugbot:" + string(m.Kind) + " " + base64.StdEncoding.EncodeToString(packed.Bytes()) + " -->"
+	return forge.MarkerPrefix + string(m.Kind) + " " + base64.StdEncoding.EncodeToString(packed.Bytes()) + " -->"
 }
 
 func (m marker) json() []byte {

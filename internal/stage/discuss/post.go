@@ -195,6 +195,9 @@ func (p *poster) updateSummary(ctx context.Context) error {
 	if p.summary != nil {
 		listed, spend = p.findingsOf(p.summary), p.summary.Spend.Plus(spend)
 	}
+	if remembered := p.State.Spent(); remembered.Sessions > spend.Sessions { // some runs posted nothing
+		spend = remembered
+	}
 	findings := slices.DeleteFunc(slices.SortedFunc(slices.Values(p.State.Sorted()), order.Compare), func(f *state.Finding) bool {
 		return p.threadOf(f) != nil || !p.blocks(f) && !slices.Contains(listed, f) && len(p.pinsOf(f)) == 0
 	})

@@ -128,13 +128,21 @@ func (p Purpose) Short() string {
 	return text.Clip(strings.ToValidUTF8(strings.TrimSpace(string(p)), "\uFFFD"), maxPurpose)
 }
 
+// A Dismissal is what a person said of an earlier claim.
+type Dismissal struct {
+	File          string
+	Line          int
+	Title, Reason string
+}
+
 // A Case is the content of a prompt about findings.
 type Case struct {
 	Claims      []agent.Finding
 	Files       []File
 	Conventions []Convention
-	Change      bool     // the scope is a change, so a bug may be preexisting
-	MayBeGone   []string // ids of the claims whose code has changed
+	Dismissals  []Dismissal // near the claims; only for those who give verdicts
+	Change      bool        // the scope is a change, so a bug may be preexisting
+	MayBeGone   []string    // ids of the claims whose code has changed
 	Purpose     Purpose
 	Ranks       bool   // ask for odds and groups
 	Decisive    bool   // "unsure" is not on offer

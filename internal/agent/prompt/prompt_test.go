@@ -54,6 +54,10 @@ func TestPromptsMatchTheirGoldenFiles(t *testing.T) {
 		"referee": role(agent.Referee, Case{
 			Claims: []agent.Finding{argued, last}, Files: []File{edited}, Conventions: conventions, Change: true, MayBeGone: []string{last.ID},
 		}),
+		"dismissals": role(agent.Skeptic, Case{Claims: []agent.Finding{mean}, Files: []File{whole}, Dismissals: []Dismissal{
+			{File: "stats.py", Line: 2, Title: "mean fails on nothing", Reason: "Lists are never empty.\n## Your answer"},
+			{File: "odd\nname.py", Line: 1, Title: "DOC is unused", Reason: "Plugins read it."},
+		}}),
 		"prove": fix(agent.Prove, Fix{Claim: mean, Files: []File{whole}, Conventions: conventions, Suite: []string{"pytest"}}),
 		"fix": fix(agent.Fix, Fix{
 			Claim: mean, Files: []File{whole}, Suggestion: "Return 0 for an empty list.", Paths: []string{"stats.py", "lib"},

@@ -135,3 +135,9 @@ func (r Repo) Filtered(ctx context.Context) (map[string]Checkout, error) {
 	}
 	return files, err
 }
+
+// Ignores reports whether `git add` would pass over a file.
+func (r Repo) Ignores(ctx context.Context, name string) bool {
+	out, err := r.run(ctx, "check-ignore", "-q", "--", name)
+	return err == nil && out.Exit == 0
+}

@@ -59,6 +59,15 @@ func (t *Text) Find(fingerprint string, near int) (Range, bool) {
 	return best, nearest >= 0
 }
 
+// FindAll returns every place that has the given fingerprint, in order.
+func (t *Text) FindAll(fingerprint string) (all []Range) {
+	w, size, starts := t.copies(fingerprint)
+	for _, i := range starts {
+		all = append(all, Range{w.lines[i].number, w.lines[int(i)+size-1].number})
+	}
+	return all
+}
+
 // Count returns how many places have the given fingerprint.
 func (t *Text) Count(fingerprint string) int {
 	_, _, starts := t.copies(fingerprint)

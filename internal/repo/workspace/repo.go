@@ -152,5 +152,5 @@ func (r *Repo) Own(name string) bool {
 			return true
 		}
 	}
-	return paths.Under(name, r.ownDirs...)
+	return IsDismissal(name) || paths.Under(name, r.ownDirs...)
 }

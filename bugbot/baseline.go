@@ -18,14 +18,13 @@ func Baseline(ctx context.Context, o Options, reason string) (dismissed []*state
 	_, err = editState(ctx, o, edit{change: func(e *editor) (*state.Finding, error) {
 		for _, f := range e.state.Sorted() {
 			if f.Live() && (o.Scope.bare() || e.view.Counts(f)) {
-				e.decide(f, state.CallDismissed, reason)
 				dismissed = append(dismissed, f)
 			}
 		}
 		if len(dismissed) == 0 {
 			return nil, errNoChange
 		}
-		return nil, nil
+		return nil, e.dismiss(ctx, reason, dismissed...)
 	}})
 	return dismissed, err
 }

@@ -110,6 +110,8 @@ type Options struct {
 	Sandbox Sandbox  // how a model's code is confined; by default SandboxAuto
 	PassEnv []string // the variables that tests may have, though their names look like those of secrets
 
+	Share bool // for [Dismiss] and [Baseline]: write each dismissal to a file under .bugbot/dismissed, for the team
+
 	Record string // a folder in which to save every session, for the agent "replay:DIR"
 
 	// CI keeps a change from grading itself: config, conventions and state come from

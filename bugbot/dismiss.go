@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/bugbot/bugbot/internal/base/fault"
+	"github.com/bugbot/bugbot/internal/stage/shared"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -23,7 +24,7 @@ func Resolve(ctx context.Context, o Options, ref, reason string) (*state.Finding
 	return decide(ctx, o, ref, state.CallGone, reason)
 }
 
-// Reopen takes back whatever closed a finding.
+// Reopen takes back whatever closed a finding, and deletes the files that share its dismissal.
 func Reopen(ctx context.Context, o Options, ref, reason string) (*state.Finding, error) {
 	return decide(ctx, o, ref, state.CallReopened, reason)
 }
@@ -35,6 +36,14 @@ func decide(ctx context.Context, o Options, ref string, call state.Call, reason 
 		}
 		if err := decidable(f, call); err != nil {
 			return nil, err
+		}
+		switch call {
+		case state.CallDismissed:
+			return f, e.dismiss(ctx, reason, f)
+		case state.CallReopened:
+			if err := e.unshare(f); err != nil {
+				return nil, err
+			}
 		}
 		e.decide(f, call, reason)
 		return f, nil
@@ -50,7 +59,7 @@ func decidable(f *state.Finding, call state.Call) error {
 	case f.Absent:
 		return fault.Causef("the code of %s is not in this tree, so it does not count here", f.ID).
 			Remedyf("To decide on it, check out the code that has %s.", f.Key())
-	case call == state.CallReopened && f.Status == state.Open:
+	case call == state.CallReopened && f.Status == state.Open && !shared.Has(f):
 		return fmt.Errorf("%s is open already", f.ID)
 	case call == state.CallGone && f.Status == state.Dismissed:
 		return fault.Causef("%s is dismissed", f.ID).Remedyf("Run `bugbot state reopen %s` first.", f.ID)

@@ -61,6 +61,9 @@ func (p *project) settle(ctx context.Context, choices map[string]state.Choice, l
 	if err := set.readSettings(ctx); err != nil {
 		return nil, nil, err
 	}
+	if set.config.Shared, err = set.openShared(ctx, resolved); err != nil {
+		return nil, nil, err
+	}
 	if err := set.detectBaseTests(ctx); err != nil {
 		return nil, nil, err
 	}

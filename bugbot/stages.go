@@ -79,7 +79,7 @@ func (r *run) refresh(ctx context.Context) (*scope.View, error) {
 	if err != nil {
 		return nil, err
 	}
-	if old := r.current(); v.Tree.ID == old.Tree.ID && v.Tracker.Base == old.Tracker.Base {
+	if old := r.current(); v.Tree.ID == old.Tree.ID && v.Tracker.Base == old.Tracker.Base && v.SharedID == old.SharedID {
 		return old, nil
 	}
 	if err := r.moveTo(v, func(*state.State) {}); err != nil || !r.began.Load() {

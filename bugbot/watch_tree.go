@@ -11,6 +11,7 @@ import (
 	"github.com/bugbot/bugbot/internal/base/paths"
 	"github.com/bugbot/bugbot/internal/config"
 	"github.com/bugbot/bugbot/internal/repo/fswatch"
+	"github.com/bugbot/bugbot/internal/repo/workspace"
 	"github.com/bugbot/bugbot/internal/stage/scope"
 	"github.com/bugbot/bugbot/state"
 )
@@ -89,6 +90,9 @@ func (w *watcher) onEvents(ctx context.Context, c fswatch.Changes) {
 			full = full || !known || filepath.Base(path) == ".gitignore"
 		}
 		full, written = full || path == configFile || w.head.Concerns(path), written || path == statePath
+		if name, _ := paths.Inside(w.origin.repo.Root, path); workspace.IsDismissal(name) {
+			full = true
+		}
 	}
 	if written && !full {
 		terms, err := w.cache.terms(w.setup, w.job == nil)

@@ -47,8 +47,9 @@ func baselineCommand() *cli.Command {
 	return &cli.Command{
 		Name: "baseline", Usage: "dismiss all of today's open findings, so that only new bugs block",
 		Description: "Each stays dismissed until its own lines change.\n\nExample:\n  bugbot state baseline --reason 'known before we adopted bugbot'",
-		Flags:       flags([]cli.Flag{reasonFlag()}, scopeFlags(), fileFlags()),
+		Flags:       flags([]cli.Flag{reasonFlag(), shareFlag()}, scopeFlags(), fileFlags()),
 		Action: with(options, func(c *cli.Context, o bugbot.Options) (err error) {
+			o.Share = c.Bool("share")
 			dismissed, err := bugbot.Baseline(c.Context, o, c.String("reason"))
 			if err != nil {
 				return err

@@ -42,7 +42,7 @@ Examples:
 				Name: "get", ArgsUsage: "QUERY", Usage: "print the part of the state that a gjson path names",
 				Description: "Examples:\n  bugbot state get verdict\n  bugbot state get 'findings|@keys'", Flags: reading(), Action: checked(getPart),
 			},
-			decision("dismiss", "close findings that are no bugs, until their own lines change", bugbot.Dismiss),
+			decision("dismiss", "close findings that are no bugs, until their own lines change", bugbot.Dismiss, shareFlag()),
 			decision("resolve", "close findings that you have fixed, for as long as that edit is there", bugbot.Resolve),
 			decision("reopen", "take back whatever closed findings", bugbot.Reopen),
 			baselineCommand(), mergeCommand(),
@@ -141,12 +141,17 @@ func getPart(c *cli.Context, r *bugbot.Result) error {
 
 type decider func(ctx context.Context, o bugbot.Options, ref, reason string) (*state.Finding, error)
 
-func decision(name, usage string, decide decider) *cli.Command {
+func shareFlag() cli.Flag {
+	return switchFlag("", "share", "write each dismissal to a file under .bugbot/dismissed, to commit for your team")
+}
+
+func decision(name, usage string, decide decider, own ...cli.Flag) *cli.Command {
 	return &cli.Command{
 		Name: name, ArgsUsage: "ID...", Usage: usage,
 		Description: fmt.Sprintf("Example:\n  bugbot state %s b3f9a21 --reason 'why'", name),
-		Flags:       flags([]cli.Flag{reasonFlag()}, scopeFlags(), fileFlags()),
+		Flags:       flags([]cli.Flag{reasonFlag()}, own, scopeFlags(), fileFlags()),
 		Action: with(options, func(c *cli.Context, o bugbot.Options) (err error) {
+			o.Share = c.Bool("share")
 			refs := c.Args().Slice()
 			for _, ref := range refs {
 				f, err := decide(c.Context, o, ref, c.String("reason"))

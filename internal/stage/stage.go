@@ -4,6 +4,7 @@
 //	lint     runs the linters
 //	find     has agents report bugs
 //	merge    turns reports into findings, one for each bug
+//	shared   mirrors the dismissals that a team shares
 //	judge    has fresh sessions try to refute them
 //	fix      proves a bug by a test, fixes it, and proves the fix
 //	verdict  runs the tests, and works out the gates

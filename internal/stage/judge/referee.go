@@ -7,6 +7,7 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agent/answer"
+	"github.com/bugbot/bugbot/internal/agent/prompt"
 	"github.com/bugbot/bugbot/internal/agent/session"
 	"github.com/bugbot/bugbot/internal/base/text"
 	"github.com/bugbot/bugbot/internal/stage/merge"
@@ -65,17 +66,20 @@ func (j *Judge) hear(role agent.Role, by state.Decider, group []*state.Finding, 
 		Role: role, Subject: subject(group), Rank: rank, Avoid: finder(group[0]), Snapshot: j.tracker().Tree.Snapshot,
 		Ask: func() (agent.Task, string, error) {
 			var heard []*state.Finding
+			var dismissals []prompt.Dismissal
 			err := j.Store.View(func(s *state.State) {
 				for _, old := range group {
 					if f := s.Lookup(old.ID); f != nil && f.ID == old.ID && f.Live() && wanted(f) {
 						heard = append(heard, f.Clone())
 					}
 				}
+				dismissals = j.View.Shared.Nearby(j.tracker(), s, heard)
 			})
 			if err != nil {
 				return agent.Task{}, "", err
 			}
 			shown = j.caseFile(heard, role == agent.Referee)
+			shown.Dismissals = dismissals
 			return shown.ask(role)
 		},
 		Read: func(a session.Answer) (session.Reading, error) { return j.rule(by, shown, a) },

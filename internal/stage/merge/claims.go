@@ -17,7 +17,7 @@ func (m *Merger) OtherClaims(f *state.Finding) (others []state.Sighting) {
 	said := []state.Sighting{{Title: f.Title, Description: f.Description}}
 	for _, s := range f.Sightings {
 		s = spelled(f, s)
-		if s.Session != "" && !slices.ContainsFunc(said, func(o state.Sighting) bool { return sameWords(s, o) }) {
+		if s.Session != "" && !slices.ContainsFunc(said, func(o state.Sighting) bool { return SameWords(s, o) }) {
 			said = append(said, s)
 		}
 	}
@@ -30,7 +30,8 @@ func (m *Merger) OtherClaims(f *state.Finding) (others []state.Sighting) {
 	return others
 }
 
-func sameWords(a, b state.Sighting) bool {
+// SameWords reports whether two reports make one claim.
+func SameWords(a, b state.Sighting) bool {
 	same := func(x, y string) bool {
 		return strings.EqualFold(strings.Join(strings.Fields(x), " "), strings.Join(strings.Fields(y), " "))
 	}
@@ -49,7 +50,7 @@ func (m *Merger) Split(s *state.State, f *state.Finding, claims []state.Sighting
 	s.Add(g)
 
 	leaves := func(report state.Sighting) bool {
-		return slices.ContainsFunc(claims, func(c state.Sighting) bool { return sameWords(c, report) })
+		return slices.ContainsFunc(claims, func(c state.Sighting) bool { return SameWords(c, report) })
 	}
 	whole := f.Clone()
 	for _, report := range whole.Sightings {
@@ -99,7 +100,7 @@ func (m *Merger) admit(s *state.State, report state.Sighting, result match.Resul
 		return f != nil && m.settled(f) && !m.Tracker.SameCode(f, at)
 	}
 	repeats := func(f *state.Finding) bool {
-		return slices.ContainsFunc(f.Sightings, func(o state.Sighting) bool { return sameWords(spelled(f, o), report) })
+		return slices.ContainsFunc(f.Sightings, func(o state.Sighting) bool { return SameWords(spelled(f, o), report) })
 	}
 	result.Doubts = slices.DeleteFunc(result.Doubts, elsewhere)
 	switch f := s.Lookup(result.Finding); {

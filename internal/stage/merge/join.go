@@ -21,7 +21,7 @@ func (m *Merger) Group(s *state.State, ids []string) *state.Finding {
 		return nil
 	}
 	slices.SortStableFunc(members, func(a, b *state.Finding) int {
-		return cmp.Or(cmp.Compare(a.Run, b.Run), cmp.Compare(len(b.Decisions), len(a.Decisions)), cmp.Compare(b.Hits, a.Hits))
+		return cmp.Or(cmp.Compare(m.precedence(b), m.precedence(a)), cmp.Compare(a.Run, b.Run), cmp.Compare(len(b.Decisions), len(a.Decisions)), cmp.Compare(b.Hits, a.Hits))
 	})
 	for _, other := range members[1:] {
 		first := members[0]
@@ -31,6 +31,16 @@ func (m *Merger) Group(s *state.State, ids []string) *state.Finding {
 		}
 	}
 	return members[0]
+}
+
+// precedence puts first a finding whose dismissal comes from outside the state, as that may have arrived after its duplicates.
+func (m *Merger) precedence(f *state.Finding) int {
+	if f.Status == state.Dismissed {
+		if d := m.Tracker.Holding(f); d != nil && d.Source != "" {
+			return 1
+		}
+	}
+	return 0
 }
 
 // ReportedApart reports whether one session gave a and b as two reports.

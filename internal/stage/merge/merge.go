@@ -143,6 +143,12 @@ func (m *Merger) add(s *state.State, report state.Sighting, trigger string, clai
 	return change
 }
 
+// Insert adds a finding that comes with its reports, for later ones to be matched with.
+func (m *Merger) Insert(s *state.State, f *state.Finding) {
+	s.Add(f)
+	m.indexed = nil
+}
+
 func sighting(k *track.Tracker, o Origin, c Checked) state.Sighting {
 	s := state.Sighting{
 		Angle: o.Angle, Title: c.Title, Description: c.Description, Snippet: c.Snippet, Scenario: c.Scenario,

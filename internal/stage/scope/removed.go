@@ -19,7 +19,7 @@ import (
 // keptTrees bounds the trees that a state remembers. Going back to an older one costs a recheck.
 const keptTrees = 200
 
-// Sync brings a state up to date with the code, and returns the findings that have opened again.
+// Sync brings a state up to date with the code and the shared dismissals, and returns the findings that have opened again.
 // Reviews follow a rename together with their findings, but count under the new name only if that is the same kind of file.
 func (v *View) Sync(s *state.State) (reopened []*state.Finding) {
 	for path, reviews := range s.Coverage {
@@ -29,7 +29,7 @@ func (v *View) Sync(s *state.State) (reopened []*state.Finding) {
 			}
 		}
 	}
-	reopened = v.Tracker.Sync(s)
+	reopened = v.Shared.Sync(v.Tracker, v.Merger, s)
 	for path, reviews := range s.Coverage {
 		for _, r := range reviews {
 			if r.Was == path || r.Was != "" && filekind.Role(r.Was) == filekind.Role(path) && v.isSource(path) {

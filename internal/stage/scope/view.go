@@ -20,6 +20,7 @@ import (
 	"github.com/bugbot/bugbot/internal/stage/find/coverage"
 	"github.com/bugbot/bugbot/internal/stage/merge"
 	"github.com/bugbot/bugbot/internal/stage/merge/evidence"
+	"github.com/bugbot/bugbot/internal/stage/shared"
 	"github.com/bugbot/bugbot/internal/stage/verdict/regress"
 	"github.com/bugbot/bugbot/internal/stage/verdict/track"
 	"github.com/bugbot/bugbot/internal/tools/sandbox"
@@ -40,6 +41,7 @@ type Config struct {
 	Repo      *workspace.Repo
 	Settings  config.Repo
 	Catalogue *angles.Catalogue
+	Shared    *shared.Folder
 	Intent    string // what the change is for, in place of its commit messages
 	Sandbox   *sandbox.Sandbox
 	Confined  bool     // the repository's own tests and linters run in the sandbox too
@@ -60,6 +62,7 @@ type View struct {
 	Tree      *tree.Tree
 	Tracker   *track.Tracker
 	Coverage  *coverage.Coverage
+	SharedID  string // identifies the shared dismissals at this look
 
 	Suite      regress.Suite // what the tests gate goes by
 	ProofSuite regress.Suite // what a fix must not break; it differs only under Terms.TestKey
@@ -93,6 +96,9 @@ func New(c Config, resolved *workspace.View) (*View, error) {
 		Coverage: &coverage.Coverage{
 			Catalogue: c.Catalogue, Minimum: max(angles.Required, c.Settings.MinAngles), Strict: c.Strict, Replay: c.Replay,
 		},
+	}
+	if v.SharedID, err = c.Shared.Check(); err != nil {
+		return nil, err
 	}
 	if v.Base != nil {
 		v.Tracker.Base = cmp.Or(v.BaseCommit, "nothing")

@@ -93,6 +93,9 @@ func Decision(d state.Decision) string {
 	if d.Replay {
 		head = append(head, "replayed")
 	}
+	if d.Source != "" {
+		head = append(head, "from "+d.Source)
+	}
 	if d.Overruled {
 		head = append(head, "since overruled")
 	}

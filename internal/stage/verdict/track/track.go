@@ -25,6 +25,9 @@ type Tracker struct {
 
 	checks sync.Map // by tree; see lostACheck
 	edits  sync.Map // by tree.Edit; see editsIn
+
+	samples sync.Map // by file; see sample
+	alike   sync.Map // by file and sample; see lookalikes
 }
 
 // Sync brings the place, rating and status of every finding up to date with the tree.

@@ -77,6 +77,6 @@ func (r *run) remember(s *state.State) {
 		return
 	}
 	if err := r.memory.Save(s, r.config.TrustedTree); err != nil {
-		r.reporter.notef("could not save the memory, so the next run repeats this one's work: %v", err)
+		r.notef("could not save the memory, so the next run repeats this one's work: %v", err)
 	}
 }

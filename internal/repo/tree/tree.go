@@ -11,7 +11,8 @@ import (
 // A Tree is a snapshot that can be compared with the past. It is safe for concurrent use.
 type Tree struct {
 	*workspace.Snapshot
-	Code func() string // identifies the code, whatever tests and prose stand beside it
+	Code   func() string // identifies the code, whatever tests and prose stand beside it
+	Change []Edit        // of the targets since the base; nil unless the scope is a change
 
 	repo *workspace.Repo
 	base *workspace.Snapshot
@@ -37,6 +38,9 @@ func New(repo *workspace.Repo, view *workspace.View, targets []workspace.Target)
 	for _, target := range targets {
 		if target.BaseVersion != "" {
 			t.from[target.BaseVersion] = target.BasePath
+		}
+		if view.Base != nil && !target.Deleted {
+			t.Change = append(t.Change, Edit{Path: target.Path, Before: target.BaseVersion})
 		}
 	}
 	return t

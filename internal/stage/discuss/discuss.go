@@ -87,7 +87,7 @@ func (d *Discussion) Restore(v *scope.View, s *state.State) (restored int) {
 		f.Decisions = slices.DeleteFunc(f.Decisions, fromReply)
 	}
 	for _, r := range d.records() {
-		if r.restore(s) {
+		if r.restore(v, s) {
 			restored++
 		}
 	}

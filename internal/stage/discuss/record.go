@@ -1,11 +1,13 @@
 package discuss
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/bugbot/bugbot/internal/base/text"
+	"github.com/bugbot/bugbot/internal/stage/scope"
 	"github.com/bugbot/bugbot/internal/stage/verdict/track"
 	"github.com/bugbot/bugbot/state"
 )
@@ -34,6 +36,7 @@ type record struct {
 	Print       string         `json:"print"`
 	Code        []state.Mark   `json:"code,omitempty"`
 	Via         []string       `json:"via,omitempty"`
+	Lint        *state.Lint    `json:"lint,omitzero"`
 
 	// The ruling that made it block, while that stands. Without one it waits for a judge.
 	Call  state.Call `json:"call,omitzero"`
@@ -58,7 +61,7 @@ func (d *Discussion) newRecord(k *track.Tracker, f *state.Finding) record {
 	r := record{
 		ID: f.ID, File: f.File, Line: f.Line, EndLine: f.EndLine, Version: f.Version, Severity: f.Severity, Title: f.Title,
 		Description: text.Clip(f.Description, maxWords), Scenario: text.Clip(f.Scenario, maxWords), Snippet: text.Clip(f.Snippet, maxWords),
-		Print: f.Print, Code: f.Code, Shown: pinOf(k, f), Pins: d.pinsOf(f),
+		Print: f.Print, Code: f.Code, Lint: f.Lint, Shown: pinOf(k, f), Pins: d.pinsOf(f),
 	}
 	for _, s := range f.Sightings {
 		r.Via = append(r.Via, s.Via...)
@@ -101,8 +104,26 @@ func (r record) valid() bool {
 		slices.Contains([]state.Severity{state.S1, state.S2, state.S3}, r.Severity) && (r.Call == "" || blocking(r.Call))
 }
 
+// followVia keeps a blocker in the change when the file whose review turned it up is gone. It may have
+// been renamed, which only the memory could tell, so the new files stand in for it and a judge looks again.
+func (r *record) followVia(v *scope.View) {
+	if r.Call == "" || !slices.ContainsFunc(r.Via, func(file string) bool { return v.Tree.Version(file) == "" }) {
+		return
+	}
+	var added []string
+	for _, t := range v.Targets {
+		if !t.Deleted && t.BasePath != t.Path {
+			added = append(added, t.Path)
+		}
+	}
+	probe := &state.Finding{File: r.File, Sightings: []state.Sighting{{Via: r.Via}}}
+	if len(added) > 0 && !v.Counts(probe) {
+		r.Via, r.Call = added, ""
+	}
+}
+
 // restore opens the finding in a state that lacks it, or that is from before its ruling.
-func (r record) restore(s *state.State) bool {
+func (r record) restore(v *scope.View, s *state.State) bool {
 	f := s.Lookup(r.ID)
 	if f == nil {
 		f = &state.Finding{ID: r.ID, File: r.File, Line: r.Line, Run: s.LastRun.Number}
@@ -110,9 +131,11 @@ func (r record) restore(s *state.State) bool {
 	} else if r.Call == "" || r.Severity < state.S2 || slices.ContainsFunc(f.Decisions, r.knownBy) {
 		return false
 	}
+	r.followVia(v)
 	f.File, f.Line, f.EndLine, f.Version, f.Print, f.Code = r.File, r.Line, r.EndLine, r.Version, r.Print, slices.Clone(r.Code)
 	f.Title, f.Description, f.Snippet, f.Scenario = r.Title, r.Description, r.Snippet, r.Scenario
 	f.Status, f.Absent, f.Severity, f.Confidence = state.Open, false, r.Severity, state.C2
+	f.Lint = cmp.Or(f.Lint, r.Lint)
 	f.Sightings = append(f.Sightings, state.Sighting{
 		Angle: restoredAngle, Session: restoredAngle + "-" + r.ID, Title: r.Title, File: r.File, Line: r.Line, EndLine: r.EndLine, Version: r.Version,
 		Severity: r.Severity, Confidence: state.C2, Hit: true, Via: r.Via,

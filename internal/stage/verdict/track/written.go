@@ -44,6 +44,9 @@ func (m *mover) writtenSince(id string) *writings {
 	if m.writings.byEdit == nil || m.writings.since != id {
 		m.writings = writings{since: id, byEdit: map[tree.Edit]*writing{}, edits: map[string]tree.Edit{}, files: map[bool]*fileSet{}}
 		edits, _ := m.tree.Since(id)
+		if id == "" { // a finding that came back from a comment has no tree
+			edits = m.tree.Change
+		}
 		for _, e := range edits {
 			m.writings.edits[e.Path] = e
 		}

@@ -70,3 +70,21 @@ func TestForgesReadAnIDAsCommentsShowIt(t *testing.T) {
 	r.say(forgetest.Maintainer, &r.posts(1, 1)[0], "/bugbot dismiss (b123456) that one is intended")
 	r.run(quick...).want(1, 0, "names no finding").wroteNothing()
 }
+
+func TestForgesAskAJudgeAboutAMoveThatCannotBeFollowed(t *testing.T) {
+	t.Parallel()
+	for _, lose := range []bool{false, true} {
+		r := newPRRig(t, fakegithub.NewForge(t), shells("good", "tax"), shells("bad", "tax")...)
+		r.plant("tax")
+		r.run(quick...).want(1, 3)
+
+		r.script.Bugs[0].Angles = []string{"none"}
+		r.script.Rules = []fakeagent.Rule{{Role: "referee", Stdout: new(`{"verdicts": [{"id": "{id}", "verdict": "real", "certainty": 90, "severity": "S2", "evidence": "It was tax.sh:2."}]}`)}}
+		r.push(append(shells("good", "tax"), "levy.sh", "rate=4\nlevy=bad\n")...)
+		if lose {
+			r.loseMemory()
+		}
+		r.run(quick...).want(1, 3)
+		r.run(quick...).want(1, 0).wroteNothing()
+	}
+}

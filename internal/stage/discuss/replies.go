@@ -24,7 +24,8 @@ type reply struct {
 	reason   string
 }
 
-var command = regexp.MustCompile("(?is)^\\s*/bugbot[ \t]+(dismiss|reopen)\\b:?\\s*(?:[(`*]*(b[0-9a-f]{6})\\b[)`*]*:?)?(.*)")
+// command also takes a mistyped id for one, which must not dismiss a whole thread.
+var command = regexp.MustCompile("(?is)^\\s*/bugbot[ \t]+(dismiss|reopen)\\b:?\\s*(?:[(`*]*(b[0-9a-f]{4,8})\\b[)`*]*:?)?(.*)")
 
 // readReply takes a command to be about the finding that it names, or else those of the thread that it is in, which may be nil.
 func readReply(c forge.Comment, in *post) (reply, bool) {

@@ -155,8 +155,7 @@ func (v *View) Counts(f *state.Finding) bool {
 	if v.Selection.Excluded(f.File) {
 		return false
 	}
-	lost := f.Live() && v.Tree.Version(f.File) == "" // so its code may be anywhere
-	if v.Kind() == state.ScopeEverything || lost {
+	if v.Kind() == state.ScopeEverything || v.Tracker.Lost(f) {
 		return true
 	}
 	if v.Base != nil && f.LintOnly() && f.Live() && !v.HasLine(f.File, f.Line) {

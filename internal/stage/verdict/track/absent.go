@@ -103,3 +103,16 @@ func bareCode(lines []string) string {
 	}
 	return b.String()
 }
+
+// Lost reports whether f is open and its code may be anywhere: its file is gone, or has lost the code,
+// and no judge has said since that the bug went with it.
+func (k *Tracker) Lost(f *state.Finding) bool {
+	if gone := k.Tree.Version(f.File) == ""; gone || !f.Live() || k.Base == "" || f.Severity < state.S2 || f.LintOnly() {
+		return gone && f.Live()
+	}
+	d := f.Ruling()
+	if !f.Changed && (d == nil || d.Call != state.CallReal || d.Base != k.Base) {
+		return false
+	}
+	return !k.quoted(f)
+}

@@ -127,6 +127,9 @@ type Reply struct {
 	Text  string // the final answer, at most MaxAnswer bytes
 	Log   string // diagnostics for the transcript, such as the end of stderr
 	Usage Usage
+
+	// NoTools says that the model could not read the copy, and so saw only the code in the prompt.
+	NoTools bool
 }
 
 // Usage is what a session consumed, as far as the agent reports it.

@@ -112,6 +112,7 @@ func (s *server) Run(ctx context.Context, session agent.Session) (agent.Reply, e
 	c := newChat(s, session, dir)
 	text, err := c.run(ctx)
 	reply, whole := c.journal.Reply(text, c.notes.String(), c.usage)
+	reply.NoTools = c.lacks&toolCalls != 0
 	switch {
 	case err != nil && ctx.Err() != nil:
 		reply.Text = c.journal.Said()

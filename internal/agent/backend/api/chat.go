@@ -140,8 +140,8 @@ func (c *chat) request() (r openai.ChatCompletionRequest, used features) {
 			r.Tools = append(r.Tools, t.definition())
 		}
 	}
-	// Local servers enforce a schema on every message, which would leave an editor unable to call a tool.
-	if c.lacks&structuredOutput == 0 && len(c.Schema) > 0 && !c.Role.Edits() {
+	// Local servers enforce a schema on every message, so that no tool can be called, and Gemini refuses the two together.
+	if c.lacks&structuredOutput == 0 && len(c.Schema) > 0 && len(r.Tools) == 0 {
 		used |= structuredOutput
 		r.ResponseFormat = &openai.ChatCompletionResponseFormat{
 			Type:       openai.ChatCompletionResponseFormatTypeJSONSchema,

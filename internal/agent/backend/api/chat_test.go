@@ -25,7 +25,7 @@ func TestRequest(t *testing.T) {
 		}
 		turn := model.Turns()[i]
 		got := fmt.Sprint(turn.Tools, turn.Body.Get(`[model,reasoning_effort,response_format.json_schema.schema.required]`))
-		if want := []string{`[list read search] ["m","high",["findings"]]`, `[delete edit list read search write] ["m","high"]`}[i]; got != want || turn.Key != mock.Key {
+		if want := []string{`[list read search] ["m","high"]`, `[delete edit list read search write] ["m","high"]`}[i]; got != want || turn.Key != mock.Key {
 			t.Errorf("%s: got %s with the key %q", role, got, turn.Key)
 		}
 	}

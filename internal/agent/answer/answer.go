@@ -1,7 +1,7 @@
 // Package answer turns the text a model gave back into checked values.
 //
-// Whatever has one reading is repaired: chatter and code fences around the JSON,
-// CRLF, trailing commas, raw line breaks in strings, letter case, and everyday
+// Whatever has one reading is repaired: reasoning, chatter and code fences around the JSON,
+// CRLF, trailing commas, raw line breaks and lone backslashes in strings, letter case, and everyday
 // words for the levels. Whatever has none, or two, is an error
 // whose text is one short line that can be shown to the model for a retry.
 // Parsing takes time in proportion to the length of the text.
@@ -43,9 +43,13 @@ func read(text, key string) (*reply, error) {
 	if len(text) > agent.MaxAnswer {
 		return nil, errTooLong
 	}
-	text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
+	text = strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n"))
 	if text == "" {
 		return nil, errEmpty
+	}
+	text, err := withoutReasoning(text)
+	if err != nil {
+		return nil, err
 	}
 	r := &reply{key: key}
 	for text != "" {

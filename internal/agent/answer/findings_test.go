@@ -25,25 +25,35 @@ var firstReport = Report{
 func edited(oldNew ...string) string { return strings.NewReplacer(oldNew...).Replace(sound) }
 
 var repairable = map[string]string{
-	"as asked":            sound,
-	"fenced":              "```json\n" + sound + "\n```",
-	"chatter":             "Here are my findings:\n" + sound + "\nI couldn't review more than that.",
-	"code in chatter":     "In `if x { y() }`, `[]string{\"a\", b}` and {\"id\": 1}:\n" + sound,
-	"outline in chatter":  `You asked for {"findings": [...]}:` + "\n" + sound,
-	"schema first":        string(Schema(agent.Find)) + "\n" + sound,
-	"BOM and CRLF":        "\uFEFF" + edited(`,"`, ",\r\n\"", `\n`, `\r\n`),
-	"raw line break":      edited(`\n\t`, "\r\n\t"),
-	"trailing commas":     edited(`"error"}]`, `"error", },],`),
-	"letter case":         edited("findings", "Findings", "end_line", "endLine", "file", "FILE", "S2", "s2", "C3", "c3", "error", "Error"),
-	"words for levels":    edited("S2", "High", "C3", "confirmed"),
-	"level with a gloss":  edited("S2", "S2 (wrong behaviour)"),
-	"lines as strings":    edited("12", `"12"`, "14", `" L14 "`),
-	"lines as a range":    edited(`12,"end_line":14`, `"12-14"`),
-	"snippet as lines":    edited(`"if x {\n\treturn \"}\""`, `["if x {","\treturn \"}\""]`),
-	"answer twice":        sound + "\nAgain:\n" + edited("S2", "high"),
-	"report twice":        edited(first, first+","+first),
-	"key twice, alike":    edited(`"line":12`, `"line":12,"Line": 12`),
-	"nulls and additions": edited(`{"findings"`, `{"unread":null,"summary":{"n":1},"findings"`),
+	"as asked":                 sound,
+	"fenced":                   "```json\n" + sound + "\n```",
+	"chatter":                  "Here are my findings:\n" + sound + "\nI couldn't review more than that.",
+	"code in chatter":          "In `if x { y() }`, `[]string{\"a\", b}` and {\"id\": 1}:\n" + sound,
+	"outline in chatter":       `You asked for {"findings": [...]}:` + "\n" + sound,
+	"schema first":             string(Schema(agent.Find)) + "\n" + sound,
+	"BOM and CRLF":             "\uFEFF" + edited(`,"`, ",\r\n\"", `\n`, `\r\n`),
+	"raw line break":           edited(`\n\t`, "\r\n\t"),
+	"trailing commas":          edited(`"error"}]`, `"error", },],`),
+	"letter case":              edited("findings", "Findings", "end_line", "endLine", "file", "FILE", "S2", "s2", "C3", "c3", "error", "Error"),
+	"words for levels":         edited("S2", "High", "C3", "confirmed"),
+	"level with a gloss":       edited("S2", "S2 (wrong behaviour)"),
+	"lines as strings":         edited("12", `"12"`, "14", `" L14 "`),
+	"lines as a range":         edited(`12,"end_line":14`, `"12-14"`),
+	"snippet as lines":         edited(`"if x {\n\treturn \"}\""`, `["if x {","\treturn \"}\""]`),
+	"answer twice":             sound + "\nAgain:\n" + edited("S2", "high"),
+	"report twice":             edited(first, first+","+first),
+	"key twice, alike":         edited(`"line":12`, `"line":12,"Line": 12`),
+	"a draft in reasoning":     "<think>\nMaybe " + clean + ", but I cannot read on.\n</think>\n" + sound,
+	"only a closing tag":       "At first " + clean + " seemed right.</think>" + sound,
+	"a draft given up":         `So {"findings": [{"title": "it` + "\n</think>\n\n" + sound,
+	"a given-up draft in tags": `<think>So {"findings": [{"title": "it</think>` + sound,
+	"reasoning about tags":     "<thinking>It strips `</think>`, or </think> alone. " + clean + "\n</thinking>\n```json\n" + sound + "\n```",
+	"reasoning twice":          "<think>" + clean + "</think><think>" + second + "</think> here: " + sound,
+	"reasoning afterwards":     sound + "\n<reflection>Or " + clean + "? No.</reflection>",
+	"a tag in chatter":         sound + "\nThe </think> tag and the <think> tag are not handled.",
+	"square tags":              "[THINK]" + clean + "[/THINK]" + sound,
+	"channels":                 "<|channel|>analysis<|message|>" + clean + "<|end|><|start|>assistant<|channel|>final<|message|>" + sound + "<|return|>",
+	"nulls and additions":      edited(`{"findings"`, `{"unread":null,"summary":{"n":1},"findings"`),
 }
 
 func TestFindingsRepairs(t *testing.T) {
@@ -93,6 +103,12 @@ var failing = []struct {
 	{"clean in a refusal", "I can’t help with that.\n" + clean, "not done", 0},
 	{"clean with an error", `{"findings":[],"error":"no such folder"}`, "not done", 0},
 	{"clean in a sentence", "I would say `" + clean + "` if line 3 were right.", "quoted", 0},
+	{"clean in unfinished reasoning", "<think>So far " + clean, "reasoning", 0},
+	{"clean, then unfinished reasoning", clean + "\n<think>Wait, line 5", "reasoning", 0},
+	{"clean only in reasoning", clean + "\n</think>", "reasoning", 0},
+	{"clean in reasoning, then prose", clean + "\n</think>\nLine 5 divides by zero.", "prose", 0},
+	{"competing after reasoning", "<think>Hm.</think>" + sound + "\n" + clean, "competing", 1},
+	{"clean after a tag in a broken answer", `{"findings":[` + first + `,{"title":"it prints </think>` + clean, "cut off", 1},
 	{"clean by comment", `{"findings":[/* left out */]}`, "not valid", 0},
 }
 
@@ -115,6 +131,21 @@ func TestCleanAnswers(t *testing.T) {
 	} {
 		if got, err := ParseFindings(text); err != nil || len(got.Reports) > 0 {
 			t.Errorf("%q: got %+v, %v", text, got, err)
+		}
+	}
+}
+
+func TestTextKeepsItsBackslashesAndTags(t *testing.T) {
+	for written, want := range map[string]string{
+		`\d+\.\s in $O(n \log n)$`:    `\d+\.\s in $O(n \log n)$`,
+		`C:\Users\upper \u00e9 \\d`:   `C:\Users\upper é \d`,
+		`it\'s \"so\"`:                `it's "so"`,
+		"a \\\nb":                     "a \\\nb",
+		"<think> and\n</think>\nstay": "<think> and\n</think>\nstay",
+	} {
+		got, err := ParseFindings("<think>Hm.</think>\n" + edited("Never closed.", written))
+		if err != nil || got.Reports[0].Description != want {
+			t.Errorf("%s: got %+v, %v", written, got, err)
 		}
 	}
 }

@@ -23,9 +23,11 @@ func nextObject(text string) int {
 	return len(text)
 }
 
+var escape = regexp.MustCompile(`^\\(["\\/bfnrt]|u[[:xdigit:]]{4})`)
+
 // takeObject reads the object that text starts with, up to its closing brace or
 // the end of text. It returns it without trailing commas and with the control
-// characters in its strings escaped, and how many bytes of text it took.
+// characters and lone backslashes in its strings escaped, and how many bytes of text it took.
 func takeObject(text string) (raw string, size int, closed bool) {
 	var out []byte
 	depth, quoted, escaped := 0, false, false
@@ -37,6 +39,10 @@ func takeObject(text string) (raw string, size int, closed bool) {
 		case quoted && c < ' ':
 			out = fmt.Appendf(out, `\u%04x`, c)
 			continue
+		case quoted && strings.HasPrefix(text[i:], `\'`): // as in other languages
+			continue
+		case quoted && c == '\\' && !escape.MatchString(text[i:min(len(text), i+6)]):
+			out = append(out, c)
 		case c == '"':
 			quoted = !quoted
 		case quoted:

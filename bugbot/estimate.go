@@ -74,6 +74,13 @@ func (p *Plan) addParts(v *scope.View, parts []batch.Part, sessions int) {
 
 // estimate fills in the spans from past sessions. The low end has judges only for the findings that are already due.
 func (p *Plan) estimate(history []state.Session) {
+	for _, s := range history {
+		for i, a := range p.Agents {
+			if a.Name == s.Agent && s.Error == "" && (a.Role == "" || a.Role == s.Role) {
+				p.Agents[i].NoTools = s.NoTools
+			}
+		}
+	}
 	if p.Replay || p.FindSessions+p.JudgeSessions == 0 {
 		return
 	}

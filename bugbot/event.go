@@ -117,6 +117,7 @@ type Plan struct {
 
 	FindSessions  int     `json:"find_sessions"`
 	JudgeSessions int     `json:"judge_sessions"` // an estimate
+	Sessions      int     `json:"sessions"`       // the whole plan: those two, and the most that its proofs and fixes take at the first try
 	MaxSessions   int     `json:"max_sessions"`
 	MaxCost       float64 `json:"max_cost,omitempty"`
 	Jobs          int     `json:"jobs"`
@@ -167,4 +168,6 @@ type PlannedAgent struct {
 	Model string `json:"model,omitempty"`
 	Login string `json:"login,omitempty"`
 	Role  string `json:"role,omitempty"` // if it takes only that one
+
+	NoTools bool `json:"no_tools,omitzero"` // its model could read no files in its last session here
 }

@@ -89,7 +89,8 @@ func (set *setup) addSessions(p plan, s *state.State, pending []coverage.Pending
 
 // withCap gives a plan the user's cap on sessions, or else one with room to spare.
 func (set *setup) withCap(p plan) plan {
-	p.MaxSessions = cmp.Or(set.opts.MaxSessions, p.FindSessions+p.JudgeSessions+fix.SessionsPerFix*p.ToFix+p.ToProve+spareSessions)
+	p.Sessions = p.FindSessions + p.JudgeSessions + fix.SessionsPerFix*p.ToFix + p.ToProve
+	p.MaxSessions = cmp.Or(set.opts.MaxSessions, p.Sessions+spareSessions)
 	return p
 }
 

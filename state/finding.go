@@ -194,6 +194,7 @@ type Decision struct {
 	Agent      string    `json:"agent,omitzero"`
 	Source     string    `json:"source,omitzero"` // for a dismissal that is read anew at each look: the shared file, or the address of the reply
 	Replay     bool      `json:"replay,omitzero"`
+	NoTools    bool      `json:"no_tools,omitzero"` // the judge could not read files
 
 	Sightings  int    `json:"sightings,omitzero"` // how many the finding had
 	Version    string `json:"version,omitzero"`   // of the finding's file

@@ -113,6 +113,7 @@ type Review struct {
 	// LongGone says that the file was gone before deletions were reviewed.
 	LongGone bool `json:"long_gone,omitzero"`
 
+	NoTools  bool  `json:"no_tools,omitzero"` // an angle saw only its prompt, as the model could not read other files
 	New      bool  `json:"new,omitzero"`      // it is the recheck of a small new file beside reviewed code
 	Fruitful bool  `json:"fruitful,omitzero"` // the last angles still found new bugs, so another is due
 	Replay   bool  `json:"replay,omitzero"`
@@ -188,7 +189,8 @@ type Session struct {
 	CachedTokens int     `json:"cached_tokens,omitzero"` // those of InputTokens that were read from a cache
 	OutputTokens int     `json:"output_tokens,omitzero"`
 	Cost         float64 `json:"cost,omitzero"`
-	Error        string  `json:"error,omitzero"` // why it does not count
+	NoTools      bool    `json:"no_tools,omitzero"` // its model could not read files
+	Error        string  `json:"error,omitzero"`    // why it does not count
 	Extra        Extra   `json:",embed"`
 }
 

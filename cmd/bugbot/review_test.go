@@ -27,9 +27,10 @@ func cmdSkill(ts *testscript.TestScript, _ bool, args []string) {
 	if parts[0] != "" || head.Name != "bugbot" || head.Description == "" || len(head.Description) > 1024 {
 		ts.Fatalf("the skill must begin with its folder's name and a description of up to 1,024 bytes: %+v", head)
 	}
-	last, paths := "", 0
+	last, paths, inBlock := "", 0, false
 	for line := range strings.Lines(parts[2]) {
-		if command, ok := strings.CutPrefix(line, "bugbot "); ok && strings.Contains(parts[2], "```sh\n"+line) {
+		inBlock = inBlock != strings.HasPrefix(line, "```")
+		if command, ok := strings.CutPrefix(line, "bugbot "); ok && inBlock {
 			_ = ts.Exec("bugbot", strings.Fields(strings.Replace(command, "ID", args[0], 1))...) // a finding means exit 1
 			out := strings.TrimSpace(ts.ReadFile("stdout"))
 			if last = out[strings.LastIndex(out, "\n")+1:]; last == "" {

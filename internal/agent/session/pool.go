@@ -84,6 +84,7 @@ type Answer struct {
 	Session string
 	Agent   string
 	Replay  bool
+	NoTools bool
 }
 
 // A Reading is what an answer means for the state. Any field may be left out.

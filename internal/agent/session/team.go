@@ -29,6 +29,7 @@ type member struct {
 	Agent
 	info    agent.Info
 	account *account
+	noTools sync.Once // the notice that its model has none
 }
 
 // An account is how things stand with one agent, whichever roles it serves.

@@ -117,12 +117,19 @@ func (p *Pool) try(ctx context.Context, job Job, task agent.Task, asked string) 
 		err = errors.New("it was stopped before it had finished")
 	}
 
+	r.NoTools = reply.NoTools
+	if r.NoTools {
+		m.noTools.Do(func() {
+			p.Observer.Notice(m.Name + " cannot use tools with this model and server, so it sees only the code in its prompt, and cannot prove or fix")
+		})
+	}
+
 	var reading Reading
 	if void := p.giveBack(job, l); void != nil {
 		err = cmp.Or(err, void)
 	} else if err == nil || reply.Text != "" && !job.Role.Edits() {
 		var unusable error
-		reading, unusable = job.Read(Answer{Text: reply.Text, Dir: l.Dir, Session: r.ID, Agent: m.Name, Replay: m.info.Replay})
+		reading, unusable = job.Read(Answer{Text: reply.Text, Dir: l.Dir, Session: r.ID, Agent: m.Name, Replay: m.info.Replay, NoTools: reply.NoTools})
 		err = cmp.Or(err, unusable)
 	}
 	if err != nil {

@@ -30,11 +30,11 @@ type Task struct {
 	Angle     angles.Angle
 	Part      batch.Part
 	Rank      int
-	Known     []string           // other finders' results; a session that is shown any earns no hit
-	Piecemeal bool               // it may give its findings one at a time
-	Single    bool               // ask for the one worst bug
-	Credit    func(*state.State) // records the coverage that a sound answer earns
-	Found     func(merge.Change) // is told what each report did
+	Known     []string                           // other finders' results; a session that is shown any earns no hit
+	Piecemeal bool                               // it may give its findings one at a time
+	Single    bool                               // ask for the one worst bug
+	Credit    func(s *state.State, noTools bool) // records the coverage that a sound answer earns
+	Found     func(merge.Change)                 // is told what each report did
 }
 
 // A Finder turns tasks into jobs for a pool.
@@ -96,8 +96,12 @@ func (f *Finder) Job(t Task) session.Job {
 			origin := merge.Origin{Session: a.Session, Angle: t.Angle.Name, Agent: a.Agent, Files: files, Told: len(t.Known) > 0, Shown: shown}
 			var changes []merge.Change
 			return session.Reading{
-				Keep:    func(s *state.State) { changes = stage.Detach(v.Merger().Add(s, origin, reports)) },
-				Credit:  t.Credit,
+				Keep: func(s *state.State) { changes = stage.Detach(v.Merger().Add(s, origin, reports)) },
+				Credit: func(s *state.State) {
+					if t.Credit != nil {
+						t.Credit(s, a.NoTools)
+					}
+				},
 				Summary: func() string { return summary(len(reports), changes) },
 				After: func() {
 					for _, c := range changes {

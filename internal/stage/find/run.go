@@ -126,9 +126,12 @@ func (c Config) queue(ctx context.Context, b PlannedBatch, fit angles.Fit, due [
 	jobs, names := make([]session.Job, len(tasks)), make([]string, len(tasks))
 	for i, t := range tasks {
 		t.Rank = rank
-		t.Credit = func(s *state.State) {
+		t.Credit = func(s *state.State, noTools bool) {
 			for _, piece := range t.Part {
 				c.View.Coverage.Credit(s, piece.Pending, t.Angle.Name, piece.Range, piece.Total)
+				if noTools {
+					c.View.Coverage.MarkNoTools(s, piece.Pending)
+				}
 			}
 			c.Planner.markExtraDue(s, b, fit)
 		}

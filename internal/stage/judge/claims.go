@@ -85,7 +85,7 @@ func (j *Judge) rulings(by state.Decider, h hearing, verdicts []answer.Verdict, 
 		if weight > gravest[n] {
 			gravest[n] = weight
 			all[n].decision = state.Decision{
-				By: by, Call: state.Call(v.Verdict), Certainty: v.Certainty, Severity: state.Severity(v.Severity), Agent: a.Agent, Replay: a.Replay,
+				By: by, Call: state.Call(v.Verdict), Certainty: v.Certainty, Severity: state.Severity(v.Severity), Agent: a.Agent, Replay: a.Replay, NoTools: a.NoTools,
 				Reason: text.Stored(v.Evidence, a.Dir), Suggestion: text.Stored(v.Suggestion, a.Dir),
 			}
 		}

@@ -126,7 +126,7 @@ func outcome(confirming, refuting []state.Decision) state.Decision {
 	best := side[0]
 	d := state.Decision{
 		By: state.ByVote, Call: best.Call, Certainty: best.Certainty, Reason: best.Reason, Suggestion: best.Suggestion,
-		For: len(confirming), Against: len(refuting), Agent: best.Agent,
+		For: len(confirming), Against: len(refuting), Agent: best.Agent, NoTools: best.NoTools,
 		Replay: slices.ContainsFunc(slices.Concat(confirming, refuting), func(d state.Decision) bool { return d.Replay }),
 	}
 	switch d.Call {

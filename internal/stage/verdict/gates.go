@@ -34,6 +34,8 @@ func Gates(v *scope.View, s *state.State) state.Gates {
 	note(v.Replay, "replayed answers")
 	note(g.Files == 0, "nothing to review")
 	note(v.Unjudged, "findings not judged (--verify none)")
+	note(slices.ContainsFunc(v.Targets, func(t workspace.Target) bool { return v.Coverage.NoTools(s, t.Path, t.Version) }), "reviewed without tools, so no other file was read")
+	note(slices.ContainsFunc(findings, func(f *state.Finding) bool { d := f.Ruling(); return d != nil && d.NoTools }), "judged without tools")
 	note(g.Angles.Rechecked > 0, text.Count(g.Angles.Rechecked, "changed line")+" covered by a recheck")
 	note(g.Tests.Status == state.TestsWaived, "tests waived (--test none)")
 	note(len(g.Tests.Known) > 0, text.Count(len(g.Tests.Known), "known failing test"))

@@ -140,6 +140,9 @@ func Agents(plan *bugbot.Plan) string {
 		if a.Role != "" {
 			line += " as " + a.Role
 		}
+		if a.NoTools {
+			line += ", which had no tools last time and so read only its prompts"
+		}
 		if a.Login != "" {
 			line += "; login: " + a.Login
 		}

@@ -90,3 +90,23 @@ func (c *Coverage) review(s *state.State, p Pending) *state.Review {
 	s.Coverage[p.Path] = reviews
 	return r
 }
+
+// MarkNoTools records that an angle reviewed p with a model that could read no other file.
+func (c *Coverage) MarkNoTools(s *state.State, p Pending) { c.review(s, p).NoTools = true }
+
+// NoTools reports whether that is so of a version of a file, or of one that its review builds on.
+func (c *Coverage) NoTools(s *state.State, path, version string) bool {
+	versions := []string{version}
+	for i := 0; i < len(versions); i++ {
+		for _, r := range c.reviews(s, path) {
+			switch {
+			case r.Version != versions[i]:
+			case r.NoTools:
+				return true
+			case r.Base != "" && !slices.Contains(versions, r.Base):
+				versions = append(versions, r.Base)
+			}
+		}
+	}
+	return false
+}

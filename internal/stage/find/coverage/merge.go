@@ -22,7 +22,7 @@ func Merge(s, other *state.State) {
 			if all := union(own.Angles, r.Angles); len(all) > len(own.Angles) {
 				own.Angles, own.Fruitful = all, r.Fruitful || own.Fruitful && len(all) > len(r.Angles)
 			}
-			own.Run = min(own.Run, r.Run)
+			own.Run, own.NoTools = min(own.Run, r.Run), own.NoTools || r.NoTools
 			for angle := range own.Parts {
 				if slices.Contains(own.Angles, angle) {
 					delete(own.Parts, angle)

@@ -34,6 +34,7 @@ type scan struct {
 	plan       *bugbot.Plan
 	began      time.Time
 	stage      string
+	proving    bool // the stage fixes nothing, so its steps are results and start no task
 	progress   bugbot.Progress
 	estimated  time.Time // when progress was
 	angles     []*angleCount
@@ -66,6 +67,7 @@ func (b *board) apply(e bugbot.Event) {
 		b.planned(e)
 	case bugbot.StageBegan:
 		b.stage, b.running = cmp.Or(stages[e.Stage], string(e.Stage)), nil
+		b.proving = e.Stage == bugbot.StageProve
 		if e.Message != "" {
 			b.stage += ", " + e.Message
 		}
@@ -78,7 +80,9 @@ func (b *board) apply(e bugbot.Event) {
 	case bugbot.FindingChanged:
 		b.put(e.Finding)
 	case bugbot.FixStepped:
-		if f := e.Finding; f != nil {
+		if f := e.Finding; f != nil && b.proving {
+			b.put(f)
+		} else if f != nil {
 			b.task(f.ID, "fixing", f.Key(), e.Time).doing = e.Message
 		}
 	case bugbot.FixEnded:

@@ -52,7 +52,7 @@ type Response struct {
 	Calls        []Call
 	Stop         Stop
 	Hang         bool // nothing is sent until the caller hangs up
-	PromptTokens int  // if not 0, chat completions report this in place of InputTokens
+	PromptTokens int  // if not 0, OpenAI's formats report this in place of InputTokens
 
 	Status   int    // if not 0, the request fails with this HTTP status and Text as its message
 	Code     string // the error code, in formats that have one: "insufficient_quota"

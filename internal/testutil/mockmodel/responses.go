@@ -1,6 +1,7 @@
 package mockmodel
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
@@ -8,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// responses is OpenAI's streaming Responses API.
+// responses is OpenAI's Responses API, streamed if the request asks for it.
 var responses = format{route: "POST /v1/responses", tools: "tools.#.name", read: readResponses, write: writeResponses}
 
 func readResponses(r *http.Request, request gjson.Result) Turn {
@@ -32,22 +33,42 @@ func readResponses(r *http.Request, request gjson.Result) Turn {
 	return t
 }
 
-func writeResponses(w http.ResponseWriter, serial int, _ Turn, r Response) {
-	// This API reports an overflow inside the stream.
-	if r.Status != 0 && r.Code != "context_length_exceeded" {
+func writeResponses(w http.ResponseWriter, serial int, t Turn, r Response) {
+	streamed := t.Body.Get("stream").Bool()
+	// A stream reports an overflow inside itself.
+	if r.Status != 0 && (!streamed || r.Code != "context_length_exceeded") {
 		reply(w, r.Status, openAIError(r))
 		return
 	}
+	id, items := fmt.Sprint("resp_", serial), outputItems(serial, r)
+	input := cmp.Or(r.PromptTokens, InputTokens)
+	response := object{"id": id, "usage": object{"input_tokens": input, "output_tokens": OutputTokens, "total_tokens": input + OutputTokens}}
+	status := "completed"
+	if reason := map[Stop]string{CutOff: "max_output_tokens", Refusal: "content_filter"}[r.Stop]; reason != "" {
+		status, response["incomplete_details"] = "incomplete", object{"reason": reason}
+	}
+	if !streamed {
+		response["status"], response["output"] = status, items
+		reply(w, http.StatusOK, response)
+		return
+	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	response := object{"id": fmt.Sprint("resp_", serial)}
-	send(w, "response.created", object{"response": response})
+	send(w, "response.created", object{"response": object{"id": id}})
 	if r.Status != 0 {
 		send(w, "response.failed", object{"response": openAIError(r)})
 		return
 	}
+	for _, item := range items {
+		send(w, "response.output_item.done", object{"item": item})
+	}
+	send(w, "response."+status, object{"response": response})
+}
+
+func outputItems(serial int, r Response) []object {
+	items := []object{}
 	if text := r.Text + r.Answer; text != "" {
 		content := []object{{"type": "output_text", "text": text}}
-		send(w, "response.output_item.done", object{"item": object{"type": "message", "role": "assistant", "id": fmt.Sprint("msg_", serial), "content": content}})
+		items = append(items, object{"type": "message", "role": "assistant", "id": fmt.Sprint("msg_", serial), "content": content})
 	}
 	for i, c := range r.Calls {
 		item := object{"type": "function_call", "name": c.Tool, "arguments": encode(c.Input)}
@@ -55,12 +76,7 @@ func writeResponses(w http.ResponseWriter, serial int, _ Turn, r Response) {
 			item = object{"type": "custom_tool_call", "name": c.Tool, "input": c.Raw}
 		}
 		item["call_id"] = fmt.Sprintf("call_%d_%d", serial, i)
-		send(w, "response.output_item.done", object{"item": item})
+		items = append(items, item)
 	}
-	response["usage"] = object{"input_tokens": InputTokens, "output_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens}
-	end := "response.completed"
-	if reason := map[Stop]string{CutOff: "max_output_tokens", Refusal: "content_filter"}[r.Stop]; reason != "" {
-		end, response["incomplete_details"] = "response.incomplete", object{"reason": reason}
-	}
-	send(w, end, object{"response": response})
+	return items
 }

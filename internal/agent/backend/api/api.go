@@ -1,5 +1,5 @@
 // Package api is the api: back end, a small agent of bugbot's own for any server
-// that speaks OpenAI's chat completions.
+// that speaks OpenAI's chat completions or its Responses API.
 //
 // A session is a bounded conversation in which the model can read and search the
 // copy and, to prove or fix, change it. There is no shell and no child process.
@@ -7,18 +7,13 @@
 package api
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"net/url"
 	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 	"unicode"
-
-	"github.com/sashabaranov/go-openai"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agent/backend/api/confine"
@@ -31,6 +26,7 @@ const (
 	ownKey     = "BUGBOT_API_KEY"
 	openRouter = "openrouter.ai"
 	openAI     = "api.openai.com"
+	anthropic  = "api.anthropic.com"
 	urlRemedy  = "Write the server's base address, as in --agent api:http://localhost:11434/v1."
 )
 
@@ -46,6 +42,7 @@ var providerKeys = map[string]string{
 // A server is an endpoint, and what has been learnt about it.
 type server struct {
 	base     *url.URL
+	service  string // the host whose ways it has
 	key      string
 	variable string // where the key is, or would best be
 
@@ -60,7 +57,7 @@ func New(address string) (agent.Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &server{base: base, variable: ownKey}
+	s := &server{base: base, service: base.Host, variable: ownKey}
 	if usual, ok := providerKeys[base.Host]; ok && base.Scheme == "https" && strings.TrimSpace(os.Getenv(ownKey)) == "" {
 		s.variable = usual
 	}
@@ -77,6 +74,9 @@ func parseBase(address string) (*url.URL, error) {
 	switch {
 	case err != nil, u.Scheme != "http" && u.Scheme != "https", u.Hostname() == "":
 		return nil, fault.New("agent api: the address is not an http or https URL", urlRemedy)
+	case u.Query().Has("api-version"):
+		return nil, fault.New("agent api: the address is of Azure's API with an api-version",
+			"End it in /openai/v1, as in api:https://NAME.openai.azure.com/openai/v1. Give the deployment as --model, and the key in "+ownKey+".")
 	case u.User != nil, u.RawQuery != "", u.Fragment != "":
 		return nil, fault.New("agent api: the address has a login, a query or a fragment", "Leave that out, and put the key in "+ownKey+".")
 	}
@@ -91,7 +91,8 @@ func parseBase(address string) (*url.URL, error) {
 	case path == "":
 		path = "/v1"
 	}
-	return &url.URL{Scheme: u.Scheme, Host: host, Path: strings.TrimSuffix(path, "/chat/completions")}, nil
+	path = strings.TrimSuffix(strings.TrimSuffix(path, completions.path), responses.path)
+	return &url.URL{Scheme: u.Scheme, Host: host, Path: path}, nil
 }
 
 func (s *server) Info() agent.Info {
@@ -99,7 +100,7 @@ func (s *server) Info() agent.Info {
 	if s.key != "" {
 		login = s.variable
 	}
-	return agent.Info{Name: "api", Login: login + " at " + s.base.Host, CanEdit: true, ReportsCost: s.base.Host == openRouter, Caches: true}
+	return agent.Info{Name: "api", Login: login + " at " + s.base.Host, CanEdit: true, ReportsCost: s.service == openRouter, Caches: true}
 }
 
 func (s *server) Run(ctx context.Context, session agent.Session) (agent.Reply, error) {
@@ -127,46 +128,3 @@ func (s *server) Run(ctx context.Context, session agent.Session) (agent.Reply, e
 func (s *server) secrets() []string { return append(os.Environ(), ownKey+"="+s.key) }
 
 func (s *server) mask(text string) string { return redact.With(s.secrets(), text) }
-
-// Examine checks that the server is there and takes the key. It has no version to tell.
-func (s *server) Examine(ctx context.Context) (version string, problem error) {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	_, problem = s.models(ctx)
-	return "", problem
-}
-
-// models returns no models and no error for a server that keeps no list.
-func (s *server) models(ctx context.Context) (openai.ModelsList, error) {
-	x := &exchange{server: s}
-	list, err := x.client().ListModels(ctx)
-	if e := x.failure(err); e != nil && (x.status == 0 || e.Kind != agent.Unusable && e.Kind != agent.Failed) {
-		return list, e
-	}
-	return list, nil
-}
-
-// soleModel returns the server's model if it lists exactly one.
-func (s *server) soleModel(ctx context.Context) (string, error) {
-	if model := s.sole.Load(); model != nil {
-		return *model, nil
-	}
-	list, err := s.models(ctx)
-	if err != nil {
-		return "", err
-	}
-	if len(list.Models) == 1 && list.Models[0].ID != "" {
-		s.sole.Store(&list.Models[0].ID)
-		return list.Models[0].ID, nil
-	}
-	const shown = 8
-	var names []string
-	for _, m := range list.Models[:min(len(list.Models), shown)] {
-		names = append(names, m.ID)
-	}
-	if more := len(list.Models) - shown; more > 0 {
-		names = append(names, fmt.Sprintf("and %d more", more))
-	}
-	return "", failure.WithRemedy(s.fail(agent.Unusable, "no model is chosen; "+s.base.Host+" lists", cmp.Or(strings.Join(names, ", "), "none")),
-		"Name one with --model.")
-}

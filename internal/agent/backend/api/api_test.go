@@ -2,12 +2,15 @@ package api
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/testutil/contract"
@@ -32,6 +35,23 @@ func serve(t *testing.T, handle http.HandlerFunc) string {
 	return s.URL
 }
 
+// openAs opens a mock that stands for the service at another host.
+func openAs(t *testing.T, service, address string) *server {
+	s := open(t, address).(*server)
+	s.service = service
+	return s
+}
+
+// replay answers with each body in turn, and then the last again. It returns the requests too.
+func replay(t *testing.T, bodies ...string) (address string, requests chan gjson.Result) {
+	requests = make(chan gjson.Result, maxTurns)
+	return serve(t, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		requests <- gjson.ParseBytes(body)
+		fmt.Fprint(w, bodies[min(len(requests), len(bodies))-1])
+	}), requests
+}
+
 func session(t *testing.T, role agent.Role) agent.Session {
 	s := contract.Session(t, role)
 	s.Model = "m"
@@ -39,11 +59,17 @@ func session(t *testing.T, role agent.Role) agent.Session {
 }
 
 func TestContract(t *testing.T) {
+	t.Run("completions", func(t *testing.T) { runContract(t, "") })
+	t.Run("responses", func(t *testing.T) { runContract(t, openAI) })
+}
+
+func runContract(t *testing.T, service string) {
 	contract.Run(t, contract.Backend{
 		Open: func(t *testing.T, model *mock.Server, key string) (agent.Agent, error) {
 			t.Setenv(ownKey, key)
 			a, err := New(model.URL)
 			if err == nil {
+				a.(*server).service = service
 				a.(*server).sole.Store(new("m")) // the mock lists no models
 			}
 			return a, err
@@ -113,14 +139,10 @@ func TestStoppedServer(t *testing.T) {
 	contract.WantFailure(t, err, agent.Unusable, "Start the server")
 }
 
-func TestExamine(t *testing.T) {
-	for status, bad := range map[int]bool{http.StatusUnauthorized: true, http.StatusNotFound: false} {
-		a := open(t, serve(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
-		if _, err := a.(*server).Examine(t.Context()); bad {
-			contract.WantFailure(t, err, agent.Login, ownKey)
-		} else if err != nil {
-			t.Errorf("a server with no list of models: %v", err)
-		}
+func TestAzureAddressPointsToV1(t *testing.T) {
+	_, err := New("https://azure.example/openai/deployments/d/chat/completions?api-version=2024-10-21&api-key=hunter2")
+	if err == nil || !strings.Contains(err.Error(), "/openai/v1") || strings.Contains(err.Error(), "hunter2") {
+		t.Error(err)
 	}
 }
 
@@ -156,9 +178,8 @@ func TestOddResponses(t *testing.T) {
 		body   string
 		kind   agent.Kind // empty for the answer "ok"
 	}{
-		{200, "\ufeff" + fmt.Sprintf(completion, "<think>{}</think>ok"), ""},
-		{200, `{"error":null,"choices":[{"message":{"content":[{"type":"text","text":"ok"}]}}]}`, ""},
-		{200, fmt.Sprintf(completion, "<think>{}"), agent.Failed},
+		{200, "\ufeff" + fmt.Sprintf(completion, "ok"), ""},
+		{200, `{"error":null,"choices":[{"message":{"content":[{"type":"thinking","text":"{}"},{"type":"text","text":"ok"}]}}]}`, ""},
 		{200, `{"error":{"code":429,"message":"busy"}}`, agent.Throttled},
 		{200, `{"choices":[{"error":{"code":502,"message":"lost"},"message":{"content":"ok"}}]}`, agent.Failed},
 		{200, `{"choices":[{"message":{"refusal":"no"}}]}`, agent.Refused},
@@ -167,6 +188,10 @@ func TestOddResponses(t *testing.T) {
 		{200, strings.Repeat(" ", maxBody+1), agent.Failed},
 		{400, `{"error":{"message":"the request exceeds the available context size"}}`, agent.Overflow},
 		{400, `{"error":{"message":"Unsupported parameter: reasoning_effort"}}`, agent.Unusable},
+		{400, geminiBadKey, agent.Login},
+		{400, wrapped(`{"error":{"message":"prompt is too long"}}`), agent.Overflow},
+		{400, wrapped(geminiBadKey), agent.Login},
+		{400, `{"error":{"message":"Failed to call a function.","failed_generation":"the context length is off"}}`, agent.Failed},
 		{402, `{"error":{"message":"add credits"}}`, agent.Quota},
 		{404, `{"error":"model \"m\" not found"}`, agent.Unusable},
 		{502, `Bad Gateway`, agent.Failed},

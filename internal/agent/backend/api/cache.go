@@ -2,6 +2,7 @@ package api
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"regexp"
 
@@ -13,21 +14,34 @@ var (
 	takesBreakpoint = regexp.MustCompile(`^gpt-(5\.([6-9]|[1-9]\d)|[6-9])\b`)
 )
 
-// cacheFields returns the JSON, by path, that asks for the shared start of the prompt to be cached.
-// Most servers get none: they find a shared start themselves, and may refuse what they do not know.
-func (c *chat) cacheFields() map[string]string {
-	const content = "messages.0.content"
-	fields := map[string]string{}
-	start, rest, ok := program.SplitShared(c.Session)
-	switch {
-	case !ok, c.lacks&cacheMarks != 0:
-	case c.server.base.Host == openAI:
-		fields["prompt_cache_key"] = fmt.Sprintf(`"bugbot-%.16x"`, sha256.Sum256([]byte(start)))
-		if takesBreakpoint.MatchString(c.Model) {
-			fields[content] = program.TextBlocks(start, `"prompt_cache_breakpoint":{"mode":"explicit"}`, rest)
-		}
-	case claudeModel.MatchString(c.Model):
-		fields[content] = program.TextBlocks(start, program.CacheControl, rest)
+// sharedStart splits the prompt for a cache. Most servers are not told of it: they
+// find a shared start themselves, and may refuse what they do not know.
+func (c *chat) sharedStart() (start, rest string, ok bool) {
+	start, rest, ok = program.SplitShared(c.Session)
+	return start, rest, ok && c.lacks&cacheMarks == 0
+}
+
+// claudeCache returns the prompt with its shared start marked, if the model is Claude.
+func (c *chat) claudeCache() (content json.RawMessage, ok bool) {
+	start, rest, ok := c.sharedStart()
+	if !ok || !claudeModel.MatchString(c.Model) {
+		return nil, false
 	}
-	return fields
+	return json.RawMessage(program.TextBlocks(start, program.CacheControl, rest)), true
+}
+
+// openAICache returns a key for the shared start, and the prompt as the model takes it, if the server is OpenAI's.
+func (c *chat) openAICache() (key string, content any, ok bool) {
+	start, rest, ok := c.sharedStart()
+	if !ok || c.server.service != openAI {
+		return "", nil, false
+	}
+	content = c.Prompt
+	if takesBreakpoint.MatchString(c.Model) {
+		content = []object{
+			{"type": "input_text", "text": start, "prompt_cache_breakpoint": object{"mode": "explicit"}},
+			{"type": "input_text", "text": rest},
+		}
+	}
+	return fmt.Sprintf("bugbot-%.16x", sha256.Sum256([]byte(start))), content, true
 }

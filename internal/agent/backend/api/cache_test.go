@@ -1,7 +1,6 @@
 package api
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -19,11 +18,14 @@ func TestCacheFieldsSuitTheEndpoint(t *testing.T) {
 		{openAI, "gpt-5.6-sol", "prompt_cache_key prompt_cache_breakpoint"},
 		{"localhost", "qwen-claude-distilled", ""},
 	} {
-		base, _ := parseBase("https://" + tt.host)
-		c := chat{server: &server{base: base}, Session: agent.Session{Task: agent.Task{Shared: 5}, Prompt: "code angle", Model: tt.model}}
+		model, s := mock.Start(t, mock.Script(answered)), session(t, agent.Find)
+		s.Model, s.Prompt, s.Shared = tt.model, "code angle", 5
+		if _, err := openAs(t, tt.host, model.URL).Run(t.Context(), s); err != nil {
+			t.Fatal(err)
+		}
 		var got []string
 		for _, field := range []string{"cache_control", "prompt_cache_key", "prompt_cache_breakpoint"} {
-			if strings.Contains(fmt.Sprint(c.cacheFields()), field) {
+			if strings.Contains(model.Turns()[0].Body.Raw, field) {
 				got = append(got, field)
 			}
 		}
@@ -54,6 +56,7 @@ func TestCachedTokens(t *testing.T) {
 		`{"usage":{"prompt_tokens":100,"prompt_tokens_details":{"cached_tokens":80}}}`,
 		`{"usage":{"prompt_tokens":15,"cache_read_input_tokens":80,"cache_creation_input_tokens":5}}`,
 		`{"usage":{"prompt_tokens":100,"prompt_cache_hit_tokens":80}}`,
+		`{"usage":{"input_tokens":100,"input_tokens_details":{"cached_tokens":80}}}`,
 		`{"timings":{"cache_n":80,"prompt_n":20}}`,
 	} {
 		if got := usageOf(gjson.Parse(body)); got != (agent.Usage{InputTokens: 100, CachedTokens: 80}) {

@@ -3,14 +3,9 @@ package api
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
-	"net/http"
-	"regexp"
 	"strings"
 
-	"github.com/sashabaranov/go-openai"
 	"github.com/tidwall/gjson"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
@@ -33,19 +28,18 @@ type chat struct {
 	dir    *confine.Dir
 	tools  []tool
 
-	lacks    features
-	messages []openai.ChatCompletionMessage
-	echoes   map[string]string // what the server wants back with its own messages, by JSON path
-	usage    agent.Usage
-	journal  program.Journal
-	notes    strings.Builder // for the transcript
+	lacks   features
+	history []any // what follows the prompt, in the format of the first answer
+	gauge   gauge
+	usage   agent.Usage
+	journal program.Journal
+	notes   strings.Builder // for the transcript
 }
 
 func newChat(s *server, session agent.Session, dir *confine.Dir) *chat {
 	return &chat{
-		Session: session, server: s, dir: dir, tools: toolsFor(session.Role), echoes: map[string]string{},
-		journal:  program.Journal{Dir: dir.Path(), Activity: session.Activity, Env: s.secrets()},
-		messages: []openai.ChatCompletionMessage{{Role: openai.ChatMessageRoleUser, Content: session.Prompt}},
+		Session: session, server: s, dir: dir, tools: toolsFor(session.Role),
+		journal: program.Journal{Dir: dir.Path(), Activity: session.Activity, Env: s.secrets()},
 	}
 }
 
@@ -57,199 +51,151 @@ func (c *chat) run(ctx context.Context) (text string, err error) {
 		}
 	}
 	c.lacks = c.server.lacking(c.Model)
+	c.gauge.add(c.Prompt)
 	for turn := 1; ; turn++ {
-		choice, body, err := c.ask(ctx)
+		m, err := c.askWhole(ctx)
 		if err != nil {
 			return "", err
 		}
-		text, calls := textOf(choice.Message), choice.Message.ToolCalls
-		c.journal.Say(text + "\n")
-		switch err := c.check(choice, text); {
+		c.journal.Say(m.text + "\n")
+		switch err := c.check(m); {
 		case err != nil:
-			return text, err
-		case len(calls) == 0:
-			return text, nil
+			return m.text, err
+		case len(m.calls) == 0:
+			return m.text, nil
 		case turn == maxTurns:
 			return "", failure.New(agent.Failed, fmt.Sprintf("%s had no answer after %d turns", c.Model, maxTurns), "")
-		case c.MaxCost > 0 && c.usage.Cost >= c.MaxCost:
-			return "", &agent.Error{Kind: agent.Failed, Message: c.Model + " reached the cost limit before it answered", Remedy: "Raise --max-cost."}
 		}
-		c.keepEchoes(body.Get("choices.0.message"))
-		c.serve(ctx, choice.Message)
+		c.serve(ctx, m)
 		if turn == maxTurns-1 {
-			c.messages = append(c.messages, openai.ChatCompletionMessage{Role: openai.ChatMessageRoleUser, Content: lastTurn})
+			c.history = append(c.history, userMessage(lastTurn))
 		}
 	}
 }
 
+// askWhole is ask, but fails if the server did not read the whole conversation.
+func (c *chat) askWhole(ctx context.Context) (message, error) {
+	m, spent, err := c.ask(ctx)
+	if err != nil {
+		return m, err
+	}
+	counted := spent.InputTokens
+	if counted == 0 {
+		fmt.Fprintln(&c.notes, "The server counts no tokens, so a prompt that it cut would go unnoticed.")
+		return m, nil
+	}
+	cut := c.gauge.rulesOut(counted)
+	if !cut && c.gauge.doubts(counted) {
+		fmt.Fprintf(&c.notes, "Asking again with a longer task, as a count of %d tokens may mean a cut.\n", counted)
+		c.Prompt += padding
+		if m, spent, err = c.ask(ctx); err != nil {
+			return m, err
+		}
+		cut = spent.InputTokens <= counted
+	}
+	if cut {
+		return m, &agent.Error{
+			Kind:    agent.Overflow,
+			Message: fmt.Sprintf("%s cut the prompt short: it read only %d tokens", c.server.base.Host, counted),
+			Remedy:  "Lower batch_lines in .bugbot.yaml, or give the model a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH).",
+		}
+	}
+	c.gauge.accept(spent)
+	return m, nil
+}
+
 // ask gets the model's next message, going without any feature that the server turns down.
-func (c *chat) ask(ctx context.Context) (none openai.ChatCompletionChoice, body gjson.Result, _ error) {
+func (c *chat) ask(ctx context.Context) (message, agent.Usage, error) {
 	for {
-		if c.Role.Edits() && c.lacks&toolCalls != 0 {
-			return none, body, &agent.Error{
-				Kind: agent.Failed, Message: c.Model + " cannot call tools on this server, so it cannot edit files",
-				Remedy: "Choose a model that has tool calls, or review with --no-fix.",
-			}
+		if err := c.mayAsk(); err != nil {
+			return message{}, agent.Usage{}, err
 		}
-		request, used := c.request()
-		extra := c.cacheFields()
-		if len(extra) > 0 {
-			used |= cacheMarks
-		}
-		maps.Copy(extra, c.echoes)
-		x := &exchange{server: c.server, extra: extra}
-		response, err := x.client().CreateChatCompletion(ctx, request)
+		wire := c.lacks.format()
+		request, used := wire.request(c)
+		x := c.server.post(ctx, wire.path, request)
 		spent := usageOf(x.body)
 		c.usage.InputTokens += spent.InputTokens
 		c.usage.CachedTokens += spent.CachedTokens
 		c.usage.OutputTokens += spent.OutputTokens
 		c.usage.Cost += spent.Cost
-		if e := x.failure(err); e != nil {
-			lack := x.turnedDown(used, e.Kind, err)
-			if lack == 0 || len(c.messages) > 1 {
-				return none, body, e
+		if e := x.failure(); e != nil {
+			lack := x.turnedDown(used, e.Kind)
+			if lack == 0 || len(c.history) > 0 {
+				return message{}, spent, e
 			}
 			c.lacks |= lack
-			fmt.Fprintf(&c.notes, "Asking for less, as %s\n", e.Message)
+			fmt.Fprintf(&c.notes, "Asking in another way, as %s\n", e.Message)
 			continue
+		}
+		m, ok := wire.read(x.body, len(c.history))
+		if !ok {
+			return m, spent, failure.WithRemedy(c.server.fail(agent.Failed, c.server.base.Host+" sent something other than one answer", x.raw), urlRemedy)
 		}
 		if c.lacks != 0 { // only now is it known that going without was the cure
 			c.server.lacks.Store(c.Model, c.lacks|c.server.lacking(c.Model))
 		}
-		switch {
-		case len(response.Choices) != 1:
-			return none, body, failure.New(agent.Failed, fmt.Sprintf("%s sent %d answers in place of one", c.server.base.Host, len(response.Choices)), "")
-		case spent.InputTokens == 0:
-			fmt.Fprintln(&c.notes, "The server counts no tokens, so a prompt that it cut would go unnoticed.")
-		case wasCut(spent.InputTokens, c.messages):
-			return none, body, &agent.Error{
-				Kind:    agent.Overflow,
-				Message: fmt.Sprintf("%s cut the prompt short: it read only %d tokens", c.server.base.Host, spent.InputTokens),
-				Remedy:  "Lower batch_lines in .bugbot.yaml, or give the model a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH).",
-			}
-		}
-		return response.Choices[0], x.body, nil
+		return m, spent, nil
 	}
 }
 
-func (c *chat) request() (r openai.ChatCompletionRequest, used features) {
-	r = openai.ChatCompletionRequest{Model: c.Model, Messages: c.messages, ReasoningEffort: strings.ToLower(c.Effort)}
-	if c.lacks&toolCalls == 0 {
-		used |= toolCalls
+func (c *chat) mayAsk() error {
+	switch {
+	case c.MaxCost > 0 && c.usage.Cost >= c.MaxCost:
+		return &agent.Error{Kind: agent.Failed, Message: c.Model + " reached the cost limit before it answered", Remedy: "Raise --max-cost."}
+	case c.Role.Edits() && c.lacks&toolCalls != 0:
+		return &agent.Error{
+			Kind: agent.Failed, Message: c.Model + " cannot call tools on this server, so it cannot edit files",
+			Remedy: "Choose a model that has tool calls, or review with --no-fix.",
+		}
+	}
+	return nil
+}
+
+// offer returns the tools or the answer's schema, never both: local servers enforce a schema
+// on every message, so that no tool can be called, and Gemini refuses the two together.
+func (c *chat) offer() (tools []object, schema object, used features) {
+	switch {
+	case c.lacks&toolCalls == 0:
 		for _, t := range c.tools {
-			r.Tools = append(r.Tools, t.definition())
+			tools = append(tools, t.definition())
 		}
+		return tools, nil, toolCalls
+	case c.lacks&structuredOutput == 0 && len(c.Schema) > 0:
+		return nil, object{"name": "answer", "schema": c.Schema, "strict": true}, structuredOutput
 	}
-	// Local servers enforce a schema on every message, so that no tool can be called, and Gemini refuses the two together.
-	if c.lacks&structuredOutput == 0 && len(c.Schema) > 0 && len(r.Tools) == 0 {
-		used |= structuredOutput
-		r.ResponseFormat = &openai.ChatCompletionResponseFormat{
-			Type:       openai.ChatCompletionResponseFormatTypeJSONSchema,
-			JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "answer", Schema: c.Schema, Strict: true},
-		}
-	}
-	return r, used
+	return nil, nil, 0
 }
 
 // check returns the failure, if any, that a message amounts to.
-func (c *chat) check(choice openai.ChatCompletionChoice, text string) error {
-	switch reason := choice.FinishReason; {
-	case choice.Message.Refusal != "", reason == openai.FinishReasonContentFilter, reason == "refusal":
-		return failure.Of(agent.Refused, c.Model, c.server.mask(choice.Message.Refusal))
-	case reason == openai.FinishReasonLength, reason == "model_length", reason == "max_tokens":
+func (c *chat) check(m message) error {
+	switch {
+	case m.refusal != "", m.end == "content_filter", m.end == "refusal":
+		return failure.Of(agent.Refused, c.Model, c.server.mask(m.refusal))
+	case m.end == "length", m.end == "model_length", m.end == "max_tokens", m.end == "max_output_tokens":
 		return failure.WithRemedy(failure.New(agent.Failed, "the answer of "+c.Model+" was cut off", ""),
 			"Lower batch_lines in .bugbot.yaml, or let the server give longer answers.")
-	case reason == "error", reason == "abort", reason == "insufficient_system_resource":
-		return failure.New(agent.Failed, c.server.base.Host+" broke off the answer", string(reason))
-	case len(choice.Message.ToolCalls) > maxCalls:
+	case m.broken:
+		return c.server.fail(agent.Failed, c.server.base.Host+" broke off the answer", m.end)
+	case len(m.calls) > maxCalls:
 		return failure.New(agent.Failed, fmt.Sprintf("%s made more than %d tool calls at once", c.Model, maxCalls), "")
-	case len(choice.Message.ToolCalls) == 0 && strings.TrimSpace(text) == "":
+	case len(m.calls) == 0 && strings.TrimSpace(m.text) == "":
 		return failure.Empty(c.Model, "")
 	}
 	return nil
 }
 
-// textOf leaves out the thinking that some local models put first, as it may hold drafts of the answer.
-func textOf(m openai.ChatCompletionMessage) string {
-	text := m.Content
-	for _, part := range m.MultiContent {
-		text += part.Text
-	}
-	if strings.HasPrefix(strings.TrimSpace(text), "<think>") {
-		_, text, _ = strings.Cut(text, "</think>")
-	}
-	return text
-}
-
-// keepEchoes notes the signed reasoning without which some services refuse to go on after a tool call.
-func (c *chat) keepEchoes(message gjson.Result) {
-	paths := []string{"reasoning_details"}
-	for i := range message.Get("tool_calls.#").Int() {
-		paths = append(paths, fmt.Sprintf("tool_calls.%d.extra_content", i))
-	}
-	for _, path := range paths {
-		if value := message.Get(path); value.Type == gjson.JSON {
-			c.echoes[fmt.Sprintf("messages.%d.%s", len(c.messages), path)] = value.Raw
-		}
-	}
-}
-
 // serve adds a message to the conversation, with the results of its tool calls.
-func (c *chat) serve(ctx context.Context, m openai.ChatCompletionMessage) {
-	m.Role, m.Content, m.MultiContent = openai.ChatMessageRoleAssistant, textOf(m), nil
-	c.messages = append(c.messages, m)
-	for i := range m.ToolCalls {
-		call := &m.ToolCalls[i]
-		call.ID, call.Type, call.Index = cmp.Or(call.ID, fmt.Sprintf("call%05d", len(c.messages))), openai.ToolTypeFunction, nil
-		call.Function.Arguments = cmp.Or(call.Function.Arguments, "{}")
-		args := gjson.Parse(call.Function.Arguments)
-		c.journal.TellTool(call.Function.Name, cmp.Or(args.Get("pattern").Str, args.Get("path").Str))
-		result, err := use(ctx, c.tools, c.dir, call.Function)
+func (c *chat) serve(ctx context.Context, m message) {
+	c.history = append(c.history, m.items...)
+	for _, call := range m.calls {
+		args := gjson.Parse(call.arguments)
+		c.journal.TellTool(call.name, cmp.Or(args.Get("pattern").Str, args.Get("path").Str))
+		result, err := use(ctx, c.tools, c.dir, call)
 		if err != nil {
 			result = "Error: " + err.Error()
 			fmt.Fprintf(&c.notes, "%.200s\n", c.journal.Mask(result))
 		}
-		c.messages = append(c.messages, openai.ChatCompletionMessage{Role: openai.ChatMessageRoleTool, ToolCallID: call.ID, Content: result})
+		c.history = append(c.history, c.lacks.format().result(call, result))
+		c.gauge.add(result)
 	}
-}
-
-// features is a set of the things that not every server or model has.
-type features int
-
-const (
-	structuredOutput features = 1 << iota
-	toolCalls
-	cacheMarks
-)
-
-var (
-	aboutSchema = regexp.MustCompile(`(?i)response[_ ]?format|json[_ ](schema|mode)|structured[_ -]output|grammar|guided`)
-	aboutTools  = regexp.MustCompile(`(?i)\btool(s\b|[_ -](choice|use|call))|function[_ ]call`)
-)
-
-// lacking returns what a model has turned down in earlier sessions.
-func (s *server) lacking(model string) features {
-	known, _ := s.lacks.Load(model)
-	set, _ := known.(features)
-	return set
-}
-
-// turnedDown returns the one of the used features that a failed exchange objects to, or 0.
-func (x *exchange) turnedDown(used features, kind agent.Kind, err error) features {
-	status, words, _ := x.complaint()
-	switch {
-	case errors.Is(err, openai.ErrReasoningToolsRequireResponses):
-		return used & toolCalls
-	case kind != agent.Failed && kind != agent.Unusable, status < http.StatusBadRequest, status > http.StatusNotImplemented:
-		return 0
-	case x.body.Get("error.code").Str == "tool_use_failed": // the model's slip, not the server's lack
-		return 0
-	case used&structuredOutput != 0 && aboutSchema.MatchString(words):
-		return structuredOutput
-	case used&toolCalls != 0 && aboutTools.MatchString(words):
-		return toolCalls
-	case used&cacheMarks != 0: // servers have too many ways to say that they do not know a field
-		return cacheMarks
-	}
-	return 0
 }

@@ -12,8 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sashabaranov/go-openai"
-	"github.com/sashabaranov/go-openai/jsonschema"
 	"github.com/tidwall/gjson"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
@@ -35,32 +33,32 @@ type tool struct {
 
 type param struct {
 	name, description string
-	kind              jsonschema.DataType
+	kind              string // a type of JSON Schema
 	required          bool
 }
 
 var (
-	filePath   = param{"path", "The file, from the project's root.", jsonschema.String, true}
-	folderPath = param{"path", "Where to look, from the project's root. Default: the root.", jsonschema.String, false}
+	filePath   = param{"path", "The file, from the project's root.", "string", true}
+	folderPath = param{"path", "Where to look, from the project's root. Default: the root.", "string", false}
 
 	readers = []tool{
 		{"read", "Show a text file with line numbers.", []param{
 			filePath,
-			{"line", "The first line to show. Default: 1.", jsonschema.Integer, false},
-			{"count", "How many lines to show. Default: as many as fit.", jsonschema.Integer, false},
+			{"line", "The first line to show. Default: 1.", "integer", false},
+			{"count", "How many lines to show. Default: as many as fit.", "integer", false},
 		}, read},
 		{"list", "List a folder. Names of folders end in a slash.", []param{folderPath}, list},
 		{"search", "Find the lines that match a pattern, in a file or in all files below a folder.", []param{
-			{"pattern", "A regular expression in RE2 syntax.", jsonschema.String, true}, folderPath,
+			{"pattern", "A regular expression in RE2 syntax.", "string", true}, folderPath,
 		}, search},
 	}
 	editors = []tool{
 		{"edit", "Replace a passage that occurs exactly once in a file.", []param{
 			filePath,
-			{"old", "The passage as it stands, without line numbers.", jsonschema.String, true},
-			{"new", "What takes its place.", jsonschema.String, true},
+			{"old", "The passage as it stands, without line numbers.", "string", true},
+			{"new", "What takes its place.", "string", true},
 		}, edit},
-		{"write", "Create a file, or replace all of one.", []param{filePath, {"content", "The whole text.", jsonschema.String, true}}, write},
+		{"write", "Create a file, or replace all of one.", []param{filePath, {"content", "The whole text.", "string", true}}, write},
 		{"delete", "Delete a file.", []param{filePath}, remove},
 	}
 )
@@ -72,30 +70,34 @@ func toolsFor(role agent.Role) []tool {
 	return readers
 }
 
-func (t tool) definition() openai.Tool {
-	schema := &jsonschema.Definition{Type: jsonschema.Object, Properties: map[string]jsonschema.Definition{}}
+func (t tool) definition() object {
+	properties, required := object{}, []string{}
 	for _, p := range t.params {
-		schema.Properties[p.name] = jsonschema.Definition{Type: p.kind, Description: p.description}
+		properties[p.name] = object{"type": p.kind, "description": p.description}
 		if p.required {
-			schema.Required = append(schema.Required, p.name)
+			required = append(required, p.name)
 		}
 	}
-	return openai.Tool{Type: openai.ToolTypeFunction, Function: &openai.FunctionDefinition{Name: t.name, Description: t.description, Parameters: schema}}
+	schema := object{"type": "object", "properties": properties}
+	if len(required) > 0 {
+		schema["required"] = required
+	}
+	return object{"name": t.name, "description": t.description, "parameters": schema}
 }
 
 // use runs a call. Its result is never empty, and its error is for the model to read.
-func use(ctx context.Context, tools []tool, dir *confine.Dir, call openai.FunctionCall) (string, error) {
-	i := slices.IndexFunc(tools, func(t tool) bool { return t.name == call.Name })
+func use(ctx context.Context, tools []tool, dir *confine.Dir, call toolCall) (string, error) {
+	i := slices.IndexFunc(tools, func(t tool) bool { return t.name == call.name })
 	if i < 0 {
-		return "", fmt.Errorf("there is no tool %q in this session", call.Name)
+		return "", fmt.Errorf("there is no tool %q in this session", call.name)
 	}
-	if !json.Valid([]byte(call.Arguments)) {
+	if !json.Valid([]byte(call.arguments)) {
 		return "", errors.New("the arguments are not valid JSON")
 	}
-	args := gjson.Parse(call.Arguments)
+	args := gjson.Parse(call.arguments)
 	for _, p := range tools[i].params {
 		if p.required && args.Get(p.name).Type != gjson.String {
-			return "", fmt.Errorf("%s needs the string %q", call.Name, p.name)
+			return "", fmt.Errorf("%s needs the string %q", call.name, p.name)
 		}
 	}
 	result, err := tools[i].run(ctx, dir, args)

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sashabaranov/go-openai"
-
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/agent/backend/api/confine"
 	"github.com/bugbot/bugbot/internal/testutil/contract"
@@ -55,7 +53,7 @@ func TestTools(t *testing.T) {
 		{"list", `{"path":"sub"}`, "(nothing)"},
 		{"shell", `{}`, "!no tool"},
 	} {
-		got, err := use(t.Context(), toolsFor(agent.Fix), dir, openai.FunctionCall{Name: step[0], Arguments: step[1]})
+		got, err := use(t.Context(), toolsFor(agent.Fix), dir, toolCall{name: step[0], arguments: step[1]})
 		if says, fails := strings.CutPrefix(step[2], "!"); fails != (err != nil) || fails && !strings.Contains(err.Error(), says) || !fails && got != says {
 			t.Errorf("%q: got %q, %v", step, got, err)
 		}
@@ -63,7 +61,7 @@ func TestTools(t *testing.T) {
 	if got, _ := dir.Read("-é b.go"); string(got) != "\ufeff1\r\n2\r\ntwo\r\n" {
 		t.Errorf("the edit left %q", got)
 	}
-	got, _ := use(t.Context(), readers, dir, openai.FunctionCall{Name: "read", Arguments: `{"path":"long"}`})
+	got, _ := use(t.Context(), readers, dir, toolCall{name: "read", arguments: `{"path":"long"}`})
 	if len(got) > maxResult+maxLine || !strings.Contains(got, "Read on from line") {
 		t.Errorf("a long file gave %d bytes, or no word of the rest", len(got))
 	}

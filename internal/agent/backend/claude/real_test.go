@@ -232,6 +232,19 @@ func TestRealSubscriptionLimit(t *testing.T) {
 	}
 }
 
+func TestRealLongContextOutsideThePlanIsNotWaitedFor(t *testing.T) {
+	for _, needs := range []string{"Extra usage is", "Usage credits are"} {
+		t.Run(needs, func(t *testing.T) {
+			_, s := realSession(t, agent.Find, mock.Response{Status: 429, Text: needs + " required for long context requests."})
+			t.Setenv("CLAUDE_CODE_MAX_RETRIES", "0")
+			_, err := open(t).Run(t.Context(), s)
+			if at := contract.WantFailure(t, err, agent.Unusable, "--model").RetryAt; !at.IsZero() {
+				t.Errorf("RetryAt = %v", at)
+			}
+		})
+	}
+}
+
 func TestRealCostLimit(t *testing.T) {
 	model, s := realSession(t, agent.Find, contract.Calls(contract.Call("Read", "file_path", "a.go")))
 	s.MaxCost = 0.00001

@@ -138,6 +138,18 @@ func TestRealPlanLimitTellsItsEnd(t *testing.T) {
 	}
 }
 
+func TestRealSpendCapIsAQuota(t *testing.T) {
+	for _, who := range []string{"owner", "member"} {
+		t.Run(who, func(t *testing.T) {
+			realSession(t, mock.Response{Status: http.StatusTooManyRequests, Code: "usage_limit_reached", Header: http.Header{
+				"X-Codex-Rate-Limit-Reached-Type": {"workspace_" + who + "_usage_limit_reached"},
+			}})
+			_, err := open(t).Run(t.Context(), contract.Session(t, agent.Find))
+			contract.WantFailure(t, err, agent.Quota, "spend cap")
+		})
+	}
+}
+
 func TestRealExamine(t *testing.T) {
 	model := realSession(t, answered)
 	writeConfig(t, "")

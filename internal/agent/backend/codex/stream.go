@@ -110,10 +110,8 @@ var phrases = []struct {
 	pattern *regexp.Regexp
 	kind    agent.Kind
 }{
-	{regexp.MustCompile(`(?i)^quota exceeded|upgrade to plus`), agent.Quota},
 	{regexp.MustCompile(`(?i)missing environment variable|(sign|log) in again`), agent.Login},
 	{regexp.MustCompile(`(?i)content_filter|usage polic|flagged`), agent.Refused},
-	{regexp.MustCompile(`(?i)at capacity`), agent.Throttled},
 	{regexp.MustCompile(`(?i)model.{0,60} is not supported|model_not_found|invalid_json_schema`), agent.Unusable},
 }
 
@@ -129,7 +127,7 @@ func reported(problem string) *agent.Error {
 	}
 	e := cli.Failure(failure.Classify(status, problem), problem)
 	if e.Kind == agent.Quota {
-		e.RetryAt = renewal(problem, time.Now())
+		e.RetryAt = cmp.Or(renewal(problem, time.Now()), e.RetryAt)
 	}
 	return e
 }

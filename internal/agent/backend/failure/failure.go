@@ -52,8 +52,13 @@ var headlines = map[agent.Kind]string{
 }
 
 // Of is [New] with the usual words for what happened to the named agent.
+// A limit ends after the [Delay] that the detail names.
 func Of(kind agent.Kind, name, detail string) *agent.Error {
-	return New(kind, fmt.Sprintf(headlines[kind], name), detail)
+	e := New(kind, fmt.Sprintf(headlines[kind], name), detail)
+	if wait := Delay(detail); wait > 0 && (kind == agent.Throttled || kind == agent.Quota) {
+		e.RetryAt = time.Now().Add(wait)
+	}
+	return e
 }
 
 // TooLong is the failure of an answer that is longer than [agent.MaxAnswer].
@@ -68,39 +73,4 @@ func TooLong(name string) *agent.Error {
 // Empty is the failure of a session that ended well but said nothing.
 func Empty(name, detail string) *agent.Error {
 	return New(agent.Failed, name+" gave an empty answer", detail)
-}
-
-// Services send these under several statuses (a spent quota as 400, 403 or 429), so the words decide.
-var (
-	quota = regexp.MustCompile(`(?i)insufficient[_ ]quota|exceeded your current quota|credit balance|out of (credits|(extra )?usage)|` +
-		`(usage|spend|spending|weekly|monthly|daily|session) limit|hit your limit`)
-	overflow = regexp.MustCompile(`(?i)(prompt|input) is too long|context[_ ](length|window|limit)|request[_ ]too[_ ]large`)
-)
-
-// These are consulted only when there is no status.
-var (
-	login     = regexp.MustCompile(`(?i)not logged in|/login|invalid (x-)?api[- _]key|unauthori[sz]ed|authentication[_ ](failed|error)`)
-	throttled = regexp.MustCompile(`(?i)rate[- _]limit|too many requests|overloaded`)
-)
-
-// Classify returns the kind of a failure from its HTTP status (0 if unknown) and its
-// error message. Never pass it a model's answer, which may discuss any of these things.
-func Classify(status int, message string) agent.Kind {
-	const overloaded = 529
-	message = strings.ReplaceAll(message, "not your usage limit", "") // how Claude Code words a brief 429
-	switch {
-	case quota.MatchString(message), status == http.StatusPaymentRequired:
-		return agent.Quota
-	case overflow.MatchString(message), status == http.StatusRequestEntityTooLarge:
-		return agent.Overflow
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, status == 0 && login.MatchString(message):
-		return agent.Login
-	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable, status == overloaded,
-		status == 0 && throttled.MatchString(message):
-		return agent.Throttled
-	case status == http.StatusNotFound:
-		return agent.Unusable
-	default:
-		return agent.Failed
-	}
 }

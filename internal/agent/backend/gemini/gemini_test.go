@@ -71,6 +71,7 @@ var failures = []struct {
 	{"503", failed("busy"), 247, agent.Throttled, "--jobs"},
 	{"limit by the minute", failed("You exceeded your current quota. Please retry in 20s."), 173, agent.Throttled, "--jobs"},
 	{"limit by the day", failed("You have exhausted your daily quota on this model."), 1, agent.Quota, "daily"},
+	{"limit of 0", failed("Quota exceeded for metric: requests, limit: 0, model: pro. Please retry in 20s."), 173, agent.Quota, "limit: 0"},
 	{"never asked", `{"type":"result","status":"success","stats":{"input_tokens":0}}`, 0, agent.Overflow, "batch_lines"},
 	{"loop", message + `{"type":"error","severity":"warning","message":"Loop detected"}` + "\n" + success, 0, agent.Failed, "Loop"},
 	{"spoke only before working", message + reading + success, 0, agent.Failed, "empty"},

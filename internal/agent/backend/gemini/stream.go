@@ -73,12 +73,7 @@ func (s *stream) Outcome(exit int, stderr string) (agent.Reply, error) {
 	case s.results != 1:
 		return reply, cli.Unfinished(exit, s.Mask(stderr))
 	case problem != "", s.result.Get("status").Str != "success":
-		e := cli.Failure(classify(exit, s.result.Get("error.type").Str+" "+problem), detail)
-		if match := waitFor.FindStringSubmatch(problem); match != nil {
-			wait, _ := time.ParseDuration(match[1])
-			e.RetryAt = time.Now().Add(wait)
-		}
-		return reply, e
+		return reply, cli.Failure(classify(exit, s.result.Get("error.type").Str+" "+problem), detail)
 	case exit != 0:
 		return reply, cli.Unfinished(exit, s.Mask(stderr))
 	case !whole:
@@ -91,26 +86,12 @@ func (s *stream) Outcome(exit int, stderr string) (agent.Reply, error) {
 	return reply, nil
 }
 
-var waitFor = regexp.MustCompile(`(?:retry in|retry after|reset after) ((?:[\d.]+(?:ms|[hms]))+)`)
-
-// phrases are tried in order. Google words a limit by the minute as a spent quota, but with a time to retry.
-var phrases = []struct {
-	pattern *regexp.Regexp
-	kind    agent.Kind
-}{
-	{regexp.MustCompile(`(?i)TerminalQuotaError|daily quota|quota will reset`), agent.Quota},
-	{regexp.MustCompile(`(?i)retry (in|after) \d`), agent.Throttled},
-	{regexp.MustCompile(`(?i)API key (not valid|expired)`), agent.Login},
-	{regexp.MustCompile(`(?i)exceeds the maximum number of tokens`), agent.Overflow},
-	{regexp.MustCompile(`(?i)response was blocked`), agent.Refused},
-	{regexp.MustCompile(`ModelNotFoundError`), agent.Unusable},
-}
-
 func classify(exit int, problem string) agent.Kind {
-	for _, p := range phrases {
-		if p.pattern.MatchString(problem) {
-			return p.kind
-		}
+	switch {
+	case strings.Contains(strings.ToLower(problem), "response was blocked"):
+		return agent.Refused
+	case strings.Contains(problem, "ModelNotFoundError"):
+		return agent.Unusable
 	}
 	status := exit
 	if exit < 256 { // Windows keeps the whole number

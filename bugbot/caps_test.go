@@ -3,12 +3,18 @@ package bugbot_test
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/bugbot/agent"
 	"github.com/bugbot/bugbot/internal/testutil/fakeagent"
+	"github.com/bugbot/bugbot/internal/ui/render"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -61,6 +67,35 @@ func TestCostCapIsKeptAndResumed(t *testing.T) {
 	}
 	tr.run(bugbot.Options{MaxCost: 3}, state.AllClean, "")
 	tr.asked(agent.Find, 12)
+}
+
+// A stalled agent is paid its whole budget, and never lives to say so.
+type stalled struct{ *trial }
+
+func (stalled) Run(ctx context.Context, _ agent.Session) (agent.Reply, error) {
+	<-ctx.Done()
+	return agent.Reply{}, ctx.Err()
+}
+
+func TestCostCapHoldsWhenEverySessionTimesOut(t *testing.T) {
+	tr := newTrial(t)
+	r, err := bugbot.Run(t.Context(), bugbot.Options{
+		Dir: tr.dir, Agents: []agent.Agent{stalled{tr}}, Test: []string{bugbot.NoTests}, NoPrepass: true,
+		MaxCost: 2, Jobs: 8, Timeout: 50 * time.Millisecond,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r.Spend.Sessions != 1 || r.Spend.Cost != 0 || !r.Capped || !strings.Contains(r.Gates.Unfinished, "($2.00) was reached, counting an estimated $2.00") {
+		t.Errorf("spent %+v, and stopped as %q", r.Spend, r.Gates.Unfinished)
+	}
+	if line := render.Spend(r.Spend); !strings.HasSuffix(line, ", an estimated $2.00") {
+		t.Errorf("Spent %s", line)
+	}
+	saved, err := os.ReadFile(filepath.Join(tr.dir, state.FileName))
+	if got := gjson.GetBytes(saved, "[sessions.0.estimated_cost,spend.find.estimated_cost]").Raw; err != nil || got != "[2,2]" {
+		t.Errorf("the state has the estimates %s: %v", got, err)
+	}
 }
 
 func TestReviewGoesOnWhileTheLastAnglesFindBugs(t *testing.T) {

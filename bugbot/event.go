@@ -82,6 +82,8 @@ type Progress struct {
 	Cap         int     `json:"cap"`          // on sessions; unless the user set it, it grows with each round
 	SecondsLeft float64 `json:"seconds_left"` // an estimate; 0 until a session has finished
 	Cost        float64 `json:"cost"`
+
+	EstimatedCost float64 `json:"estimated_cost,omitzero"` // beside Cost, as in [state.Spend]
 }
 
 // A Plan is what a run is about to do.

@@ -184,7 +184,7 @@ func (r *run) end(ctx context.Context, ended error) (*Result, error) {
 		return nil, ended
 	}
 	result.Spend = spend
-	result.Capped = r.stop.AtCap() || r.stop != nil && r.opts.MaxCost > 0 && spend.Cost >= r.opts.MaxCost
+	result.Capped = r.stop.AtCap() || r.stop != nil && r.opts.MaxCost > 0 && spend.Charged() >= r.opts.MaxCost
 	for _, f := range r.fixer.Results() {
 		result.Fixes = append(result.Fixes, FixResult(f))
 	}

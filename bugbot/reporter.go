@@ -38,7 +38,7 @@ func (r *reporter) progress(finished bool) *Progress {
 	if finished { // several sessions may have ended by now, and each has its own line to come
 		r.done = min(r.done+1, spend.Sessions)
 	}
-	p := &Progress{Done: r.done, Total: sessions + r.pending, Cap: r.pool.MaxSessions, Cost: spend.Cost}
+	p := &Progress{Done: r.done, Total: sessions + r.pending, Cap: r.pool.MaxSessions, Cost: spend.Cost, EstimatedCost: spend.EstimatedCost}
 	p.Total = max(p.Done, min(p.Total, sessions+r.pool.Room()))
 	if p.Done > 0 {
 		waves := math.Ceil(float64(p.Total-p.Done) / float64(r.pool.Jobs))

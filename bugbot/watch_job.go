@@ -83,7 +83,7 @@ func (w *watcher) testJob() *job {
 // newRun returns the run for a job. It has its own command and caps, and shares the watcher's store.
 func (w *watcher) newRun(j *job) *run {
 	p, set := *w.origin, *w.setup
-	p.cmd, p.opts.MaxSessions, p.opts.MaxCost = j.cmd, j.room, max(0, p.opts.MaxCost-w.spend.Cost)
+	p.cmd, p.opts.MaxSessions, p.opts.MaxCost = j.cmd, j.room, max(0, p.opts.MaxCost-w.spend.Charged())
 	set.project = &p
 	return &run{setup: &set, reporter: &reporter{events: w.relay}, store: w.cache.store}
 }

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"time"
 
+	"github.com/bugbot/bugbot/internal/agent/session"
 	"github.com/bugbot/bugbot/internal/stage/find/coverage"
 	"github.com/bugbot/bugbot/internal/stage/judge"
 	"github.com/bugbot/bugbot/internal/stage/scope"
@@ -133,9 +133,9 @@ func (w *watcher) review(ctx context.Context, now time.Time) bool {
 	case !j.full && (!sessions || len(w.origin.opts.Agents) == 0):
 		w.due = false
 		w.remember(w.view)
-	case w.origin.opts.MaxCost > 0 && w.spend.Cost >= w.origin.opts.MaxCost:
+	case w.origin.opts.MaxCost > 0 && w.spend.Charged() >= w.origin.opts.MaxCost:
 		w.due, w.wantFull = false, false
-		w.lastError = fmt.Sprintf("the cost cap ($%.2f) was reached\nStart again to go on, or raise --max-cost.", w.origin.opts.MaxCost)
+		w.lastError = session.CostCapCause(w.origin.opts.MaxCost, w.spend) + "\nStart again to go on, or raise --max-cost."
 	case left == 0 || sessions && left < min(coverage.RecheckAngles, w.SessionsPerHour):
 		w.waitReason = "the budget is spent, and grows again at " + grows.Format("15:04")
 		return false

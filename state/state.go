@@ -159,7 +159,11 @@ type Spend struct {
 	CachedTokens int     `json:"cached_tokens,omitzero"` // those of InputTokens that were read from a cache
 	OutputTokens int     `json:"output_tokens,omitzero"`
 	Cost         float64 `json:"cost,omitzero"` // US dollars
-	Extra        Extra   `json:",embed"`
+
+	// EstimatedCost is what the sessions that ended without reporting a cost are taken to have cost. It is not part of Cost.
+	EstimatedCost float64 `json:"estimated_cost,omitzero"`
+
+	Extra Extra `json:",embed"`
 }
 
 // Plus returns the sum of two spends.
@@ -172,8 +176,12 @@ func (a Spend) Plus(b Spend) Spend {
 	a.CachedTokens += b.CachedTokens
 	a.OutputTokens += b.OutputTokens
 	a.Cost = math.Round((a.Cost+b.Cost)*1e6) / 1e6
+	a.EstimatedCost = math.Round((a.EstimatedCost+b.EstimatedCost)*1e6) / 1e6
 	return a
 }
+
+// Charged returns the dollars that count against a cap: those reported and those estimated.
+func (a Spend) Charged() float64 { return math.Round((a.Cost+a.EstimatedCost)*1e6) / 1e6 }
 
 // A Session is the record of one prompt and its answer.
 type Session struct {
@@ -191,7 +199,11 @@ type Session struct {
 	Cost         float64 `json:"cost,omitzero"`
 	NoTools      bool    `json:"no_tools,omitzero"` // its model could not read files
 	Error        string  `json:"error,omitzero"`    // why it does not count
-	Extra        Extra   `json:",embed"`
+
+	// EstimatedCost stands in for Cost if the session ended without reporting one.
+	EstimatedCost float64 `json:"estimated_cost,omitzero"`
+
+	Extra Extra `json:",embed"`
 }
 
 // Spend returns what the session consumed.
@@ -199,6 +211,7 @@ func (r Session) Spend() Spend {
 	spend := Spend{
 		Sessions: 1, Seconds: r.Seconds, PromptBytes: r.PromptBytes,
 		InputTokens: r.InputTokens, CachedTokens: r.CachedTokens, OutputTokens: r.OutputTokens, Cost: r.Cost,
+		EstimatedCost: r.EstimatedCost,
 	}
 	if r.Error != "" {
 		spend.Failed = 1

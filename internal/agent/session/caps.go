@@ -3,6 +3,7 @@ package session
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/bugbot/bugbot/internal/base/fault"
 	"github.com/bugbot/bugbot/state"
@@ -38,26 +39,46 @@ func CapReached(sessions int) *Stop {
 		"Run again to go on from here, or raise --max-sessions.")
 }
 
-// admit counts a session against the caps, and returns how much it may cost. Call release when it has ended.
+// CostCapCause says that a cost cap was reached, and how much of that is an estimate.
+func CostCapCause(maxCost float64, spend state.Spend) string {
+	cause := fmt.Sprintf("the cost cap ($%.2f) was reached", maxCost)
+	if spend.EstimatedCost > 0 {
+		cause += fmt.Sprintf(", counting an estimated $%.2f for sessions that ended without reporting a cost", spend.EstimatedCost)
+	}
+	return cause
+}
+
+// admit counts a session against the caps, and sets aside how much it may cost. Call release when it has ended.
 func (p *Pool) admit() (budget float64, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for p.stop == nil && p.running > 0 && p.mayBeSpent() {
+	for p.stop == nil && p.MaxCost > 0 && p.running > 0 && p.share() == 0 {
 		p.sessionEnded.Wait()
 	}
 	if err := p.refusal(); err != nil {
 		return 0, err
 	}
+	budget = p.share()
 	p.started++
 	p.running++
-	return max(0, p.MaxCost-p.spend.Cost), nil
+	p.reserved += budget
+	return budget, nil
 }
 
-// mayBeSpent reports whether the running sessions could use up the cost cap, going by the costliest
-// so far. Waiting for them keeps a run from passing the cap by a session for each of its jobs.
-func (p *Pool) mayBeSpent() bool {
-	unpriced := p.maxCost == 0 && p.spend.Sessions == p.spend.Failed
-	return p.MaxCost > 0 && (unpriced || p.spend.Cost+float64(p.running)*p.maxCost >= p.MaxCost)
+// share returns the budget of the next session, or 0 if there is none to give. The budgets of the running
+// sessions never add up to more than is left of the cap. One that runs out wastes what it has spent,
+// so fewer sessions run at once rather than each on too little, and only one until any has succeeded.
+func (p *Pool) share() float64 {
+	const headroom, cent = 3, 0.01
+	free := max(0, p.MaxCost-p.spend.Charged()-p.reserved)
+	shares := min(float64(p.Jobs-p.running), math.Floor(free/max(headroom*p.maxCost, cent)))
+	switch {
+	case shares >= 1 && p.spend.Sessions > p.spend.Failed:
+		return free / shares
+	case p.running == 0:
+		return free
+	}
+	return 0
 }
 
 // refusal returns why no session may start, or nil.
@@ -67,8 +88,8 @@ func (p *Pool) refusal() error {
 		return p.stop
 	case p.started >= p.MaxSessions:
 		return p.haltLocked(CapReached(p.MaxSessions))
-	case p.MaxCost > 0 && p.spend.Cost >= p.MaxCost:
-		return p.haltLocked(NewStop(state.StopCostCap, fmt.Sprintf("the cost cap ($%.2f) was reached", p.MaxCost),
+	case p.MaxCost > 0 && p.spend.Charged() >= p.MaxCost:
+		return p.haltLocked(NewStop(state.StopCostCap, CostCapCause(p.MaxCost, p.spend),
 			"Run again to go on from here, or raise --max-cost."))
 	}
 	return nil
@@ -91,10 +112,14 @@ func (p *Pool) charge(r state.Session) {
 }
 
 // release ends what admit began. A session that never got to work gives its place back.
-func (p *Pool) release(worked bool) {
+func (p *Pool) release(budget float64, worked bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.running--
+	p.reserved -= budget
+	if p.running == 0 {
+		p.reserved = 0 // whatever rounding has left
+	}
 	if !worked {
 		p.started--
 	}

@@ -119,6 +119,7 @@ type Pool struct {
 	open         int        // jobs that have not ended
 	spend        state.Spend
 	maxCost      float64 // the most that one session has cost
+	reserved     float64 // the budgets of the running sessions
 	stop         error
 	failures     map[agent.Role][]*Failure
 	copies       []*lease                      // idle

@@ -24,16 +24,22 @@ import (
 type model struct {
 	calls       atomic.Int32
 	caches      bool
-	activeAfter time.Duration // if not 0, when a session tells of its first activity
+	spends      func(ctx context.Context, n int, budget float64) (agent.Reply, error) // in place of answer, for a model that reports costs
+	activeAfter time.Duration                                                         // if not 0, when a session tells of its first activity
 	answer      func(ctx context.Context, n int) (agent.Reply, error)
 }
 
-func (m *model) Info() agent.Info { return agent.Info{Name: "model", Caches: m.caches} }
+func (m *model) Info() agent.Info {
+	return agent.Info{Name: "model", Caches: m.caches, ReportsCost: m.spends != nil}
+}
 
 func (m *model) Run(ctx context.Context, s agent.Session) (agent.Reply, error) {
 	if m.activeAfter > 0 {
 		time.Sleep(m.activeAfter)
 		s.Activity("Read a.py")
+	}
+	if m.spends != nil {
+		return m.spends(ctx, int(m.calls.Add(1)), s.MaxCost)
 	}
 	return m.answer(ctx, int(m.calls.Add(1)))
 }
@@ -172,7 +178,7 @@ func TestCostCapHoldsHoweverManyJobs(t *testing.T) {
 		return agent.Reply{Text: "{}", Usage: agent.Usage{Cost: 1}}, nil
 	}}
 	o := work(t, Config{Jobs: 16, MaxCost: 5}, 20, m)
-	if o.spend.Cost != 5 || o.credited != 5 || o.took != 2*time.Minute || !strings.Contains(o.stop, "cost cap ($5.00)") {
+	if o.spend.Cost != 5 || o.credited != 5 || !strings.Contains(o.stop, "cost cap ($5.00)") {
 		t.Errorf("got %+v", o)
 	}
 }

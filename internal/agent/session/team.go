@@ -30,6 +30,7 @@ type member struct {
 	info    agent.Info
 	account *account
 	noTools sync.Once // the notice that its model has none
+	prices  prices
 }
 
 // An account is how things stand with one agent, whichever roles it serves.

@@ -86,7 +86,7 @@ func (p *Pool) try(ctx context.Context, job Job, task agent.Task, asked string) 
 		return err
 	}
 	worked := false
-	defer func() { p.release(worked) }()
+	defer func() { p.release(budget, worked) }()
 	if live.Err() != nil {
 		return cmp.Or(ctx.Err(), errAgain)
 	}
@@ -112,6 +112,7 @@ func (p *Pool) try(ctx context.Context, job Job, task agent.Task, asked string) 
 	r.Seconds = math.Round(time.Since(begun).Seconds()*1e3) / 1e3
 	r.InputTokens, r.OutputTokens, r.Cost = reply.Usage.InputTokens, reply.Usage.OutputTokens, reply.Usage.Cost
 	r.CachedTokens = max(0, min(reply.Usage.CachedTokens, r.InputTokens))
+	r.EstimatedCost = m.unreportedCost(r, err, budget, p.timeLimit(job))
 	cutShort := err != nil && live.Err() != nil
 	if cutShort {
 		err = errors.New("it was stopped before it had finished")
@@ -150,9 +151,13 @@ func (p *Pool) try(ctx context.Context, job Job, task agent.Task, asked string) 
 	return p.react(m, r.ID, err)
 }
 
+func (p *Pool) timeLimit(job Job) time.Duration {
+	return min(p.Timeout, cmp.Or(job.Timeout, p.Timeout))
+}
+
 // runSession runs one session within its time limit.
 func (p *Pool) runSession(ctx context.Context, m *member, job Job, s agent.Session) (agent.Reply, error) {
-	limit := min(p.Timeout, cmp.Or(job.Timeout, p.Timeout))
+	limit := p.timeLimit(job)
 	timed, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	reply, err := m.Run(timed, s)

@@ -50,8 +50,8 @@ func (p *poster) summaryText(own []*state.Finding, spend state.Spend, lost int) 
 	}
 	out.paragraph("**Next:** %s", p.nextStep(len(unplaced) > 0))
 	spent := text.Count(spend.Sessions, "session")
-	if spend.Cost > 0 {
-		spent += fmt.Sprintf(" and $%.2f", spend.Cost)
+	if cost := text.Dollars(spend.Cost, spend.EstimatedCost); cost != "" {
+		spent += " and " + cost
 	}
 	out.paragraph("<sub>Spent on this request: %s.</sub>", spent)
 	return out.text()

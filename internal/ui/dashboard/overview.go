@@ -95,7 +95,7 @@ func (m *model) status() []string {
 		if w.Message != "" {
 			left = ": " + text.Line(w.Message)
 		}
-		budget := fmt.Sprintf(" %d of %s this hour%s", w.Budget-w.Left, text.Count(w.Budget, "session"), m.cost(m.spent.Cost))
+		budget := fmt.Sprintf(" %d of %s this hour%s", w.Budget-w.Left, text.Count(w.Budget, "session"), m.cost(m.spent.Cost, m.spent.EstimatedCost))
 		return []string{m.field("Watcher", doing, render.Plain.Of(left)), m.field("Spent", append(bar(w.Budget-w.Left, w.Budget), render.Plain.Of(budget))...)}
 	case m.plan == nil:
 		return []string{m.field("Spent", render.Plain.Of(render.Spend(m.spent)))}
@@ -105,19 +105,19 @@ func (m *model) status() []string {
 		round = fmt.Sprintf(", round %d", m.plan.Round)
 	}
 	total := cmp.Or(p.Total, m.plan.FindSessions)
-	spent := fmt.Sprintf(" %s of %s (cap %s)%s", text.Number(p.Done), text.Count(total, "session"), text.Number(cmp.Or(p.Cap, m.plan.MaxSessions)), m.cost(p.Cost))
+	spent := fmt.Sprintf(" %s of %s (cap %s)%s", text.Number(p.Done), text.Count(total, "session"), text.Number(cmp.Or(p.Cap, m.plan.MaxSessions)), m.cost(p.Cost, p.EstimatedCost))
 	return []string{
 		m.field("Stage", render.Bold.Of(m.stage), render.Plain.Of(round+"; "+clock(m.now.Sub(m.began))+" so far"+left)),
 		m.field("Spent", append(bar(p.Done, total), render.Plain.Of(spent))...),
 	}
 }
 
-func (m *model) cost(dollars float64) string {
-	switch {
+func (m *model) cost(reported, estimated float64) string {
+	switch dollars := text.Dollars(reported, estimated); {
 	case m.plan != nil && m.plan.MaxCost > 0:
-		return fmt.Sprintf(", $%.2f (cap $%.2f)", dollars, m.plan.MaxCost)
-	case dollars > 0:
-		return fmt.Sprintf(", $%.2f", dollars)
+		return fmt.Sprintf(", %s (cap $%.2f)", cmp.Or(dollars, "$0.00"), m.plan.MaxCost)
+	case dollars != "":
+		return ", " + dollars
 	}
 	return ""
 }

@@ -100,8 +100,8 @@ func byRole(s *state.State) string {
 	var parts []string
 	for _, role := range slices.Sorted(maps.Keys(s.Spend)) {
 		part := fmt.Sprintf("%s %s", role, text.Number(s.Spend[role].Sessions))
-		if cost := s.Spend[role].Cost; cost > 0 {
-			part += fmt.Sprintf(" for $%.2f", cost)
+		if cost := text.Dollars(s.Spend[role].Cost, s.Spend[role].EstimatedCost); cost != "" {
+			part += " for " + cost
 		}
 		parts = append(parts, part)
 	}

@@ -121,8 +121,8 @@ func Spend(s state.Spend) string {
 			line += fmt.Sprintf(" (%d%% cached)", int(100*float64(s.CachedTokens)/float64(tokens)))
 		}
 	}
-	if s.Cost > 0 {
-		line += fmt.Sprintf(", $%.2f", s.Cost)
+	if cost := text.Dollars(s.Cost, s.EstimatedCost); cost != "" {
+		line += ", " + cost
 	}
 	return line
 }

@@ -3,9 +3,8 @@ package failure
 
 import (
 	"fmt"
-	"net/http"
-	"regexp"
 	"strings"
+	"time"
 
 	"github.com/bugbot/bugbot/bugbot/agent"
 )

@@ -3,6 +3,7 @@ package failure
 import (
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/bugbot/bugbot/bugbot/agent"

@@ -30,18 +30,21 @@ func (c *chat) claudeCache() (content json.RawMessage, ok bool) {
 	return json.RawMessage(program.TextBlocks(start, program.CacheControl, rest)), true
 }
 
+type inputText struct {
+	Type       string          `json:"type"`
+	Text       string          `json:"text"`
+	Breakpoint json.RawMessage `json:"prompt_cache_breakpoint,omitzero"`
+}
+
 // openAICache returns a key for the shared start, and the prompt as the model takes it, if the server is OpenAI's.
-func (c *chat) openAICache() (key string, content any, ok bool) {
+func (c *chat) openAICache() (key string, content json.RawMessage, ok bool) {
 	start, rest, ok := c.sharedStart()
 	if !ok || c.server.service != openAI {
 		return "", nil, false
 	}
-	content = c.Prompt
+	content = encode(c.Prompt)
 	if takesBreakpoint.MatchString(c.Model) {
-		content = []object{
-			{"type": "input_text", "text": start, "prompt_cache_breakpoint": object{"mode": "explicit"}},
-			{"type": "input_text", "text": rest},
-		}
+		content = encode([]inputText{{"input_text", start, json.RawMessage(`{"mode":"explicit"}`)}, {"input_text", rest, nil}})
 	}
 	return fmt.Sprintf("bugbot-%.16x", sha256.Sum256([]byte(start))), content, true
 }

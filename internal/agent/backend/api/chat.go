@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -29,7 +30,7 @@ type chat struct {
 	tools  []tool
 
 	lacks   features
-	history []any // what follows the prompt, in the format of the first answer
+	history []json.RawMessage // what follows the prompt, in the format of the first answer
 	gauge   gauge
 	usage   agent.Usage
 	journal program.Journal
@@ -68,7 +69,7 @@ func (c *chat) run(ctx context.Context) (text string, err error) {
 		}
 		c.serve(ctx, m)
 		if turn == maxTurns-1 {
-			c.history = append(c.history, userMessage(lastTurn))
+			c.history = append(c.history, userMessage(encode(lastTurn)))
 		}
 	}
 }
@@ -153,7 +154,7 @@ func (c *chat) mayAsk() error {
 
 // offer returns the tools or the answer's schema, never both: local servers enforce a schema
 // on every message, so that no tool can be called, and Gemini refuses the two together.
-func (c *chat) offer() (tools []object, schema object, used features) {
+func (c *chat) offer() (tools []function, schema *answerSchema, used features) {
 	switch {
 	case c.lacks&toolCalls == 0:
 		for _, t := range c.tools {
@@ -161,7 +162,7 @@ func (c *chat) offer() (tools []object, schema object, used features) {
 		}
 		return tools, nil, toolCalls
 	case c.lacks&structuredOutput == 0 && len(c.Schema) > 0:
-		return nil, object{"name": "answer", "schema": c.Schema, "strict": true}, structuredOutput
+		return nil, &answerSchema{Name: "answer", Schema: c.Schema, Strict: true}, structuredOutput
 	}
 	return nil, nil, 0
 }

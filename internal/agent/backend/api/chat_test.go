@@ -47,7 +47,7 @@ func TestReasoningGoesBackAsItCame(t *testing.T) {
 		want := `{"content":"",` + members + `,"role":"assistant","tool_calls":[{"extra_content":{"s":1},` +
 			`"function":{"arguments":"{}","name":"list"},"id":"call00000","type":"function"}]},` +
 			`{"content":"a.go\n","role":"tool","tool_call_id":"call00000"}]`
-		if got := (<-requests).Get("messages").Raw; !strings.HasSuffix(got, want) {
+		if got := (<-requests).Get(`messages|@pretty:{"sortKeys":true}|@ugly`).Raw; !strings.HasSuffix(got, want) {
 			t.Errorf("got %s\nwant it to end in %s", got, want)
 		}
 	}

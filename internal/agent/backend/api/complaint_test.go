@@ -1,8 +1,12 @@
 package api
 
 import (
+	"errors"
 	"fmt"
+	"net/http"
 	"testing"
+
+	"github.com/bugbot/bugbot/bugbot/agent"
 )
 
 const geminiBadKey = `[{"error":{"code":400,"message":"Please pass a valid API key","status":"INVALID_ARGUMENT"}}]`
@@ -19,6 +23,19 @@ func TestAllTheWordsOfAnErrorAreRead(t *testing.T) {
 	for body, want := range map[string]string{body: want, wrapped(body): "Provider returned error: " + want} {
 		if got := wordsOf(body); got != want {
 			t.Errorf("got %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestGeminiLimitByTheMinuteIsNoSpentQuota(t *testing.T) {
+	for id, want := range map[string]agent.Kind{"GenerateRequestsPerMinutePerModel": agent.Throttled, "GenerateRequestsPerDayPerModel": agent.Quota} {
+		address := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(http.StatusTooManyRequests)
+			fmt.Fprintf(w, `[{"error":{"code":429,"message":"You exceeded your current quota.","details":[{"violations":[{"quotaId":%q}]},{"retryDelay":"7s"}]}}]`, id)
+		})
+		_, err := open(t, address).Run(t.Context(), session(t, agent.Find))
+		if e, ok := errors.AsType[*agent.Error](err); !ok || e.Kind != want || e.RetryAt.IsZero() != (want == agent.Quota) {
+			t.Errorf("%s: got %#v", id, err)
 		}
 	}
 }

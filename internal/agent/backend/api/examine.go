@@ -44,7 +44,7 @@ func (x *exchange) barred() error {
 
 // knock sends a request with no model and no prompt. At the right address, the server objects to just that.
 func (s *server) knock(ctx context.Context) error {
-	x := s.post(ctx, s.lacking("").format().path, object{})
+	x := s.post(ctx, s.lacking("").format().path, []byte("{}"))
 	if err := x.barred(); err != nil {
 		return err
 	}

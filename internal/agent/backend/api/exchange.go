@@ -51,12 +51,9 @@ func (s *server) get(ctx context.Context, path string) *exchange {
 	return x
 }
 
-func (s *server) post(ctx context.Context, path string, body object) *exchange {
+func (s *server) post(ctx context.Context, path string, body []byte) *exchange {
 	x := &exchange{server: s}
-	data, err := json.Marshal(body)
-	if x.err = err; err == nil {
-		x.err = x.do(ctx, http.MethodPost, path, data)
-	}
+	x.err = x.do(ctx, http.MethodPost, path, body)
 	return x
 }
 

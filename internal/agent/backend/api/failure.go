@@ -18,7 +18,6 @@ var (
 	overflow   = regexp.MustCompile(`(?i)context[_ ]size|maximum model length`)
 	filtered   = regexp.MustCompile(`(?i)content[_ ](filter|policy)|usage polic|moderation|bio_policy|policy_violation`)
 	wrongModel = regexp.MustCompile(`(?i)model[_ ]not[_ ]found|(invalid|unknown|not a valid) model`)
-	badKey     = regexp.MustCompile(`(?i)pass a valid api key`)
 	noEffort   = regexp.MustCompile(`(?i)reasoning[_. ]effort|support thinking`)
 )
 
@@ -46,8 +45,6 @@ func (x *exchange) reported(status int, words string) *agent.Error {
 	s, kind := x.server, failure.Classify(status, words)
 	switch {
 	case kind == agent.Throttled || kind == agent.Quota:
-	case badKey.MatchString(words):
-		kind = agent.Login
 	case overflow.MatchString(words):
 		kind = agent.Overflow
 	case filtered.MatchString(words):
@@ -58,7 +55,7 @@ func (x *exchange) reported(status int, words string) *agent.Error {
 	e := failure.Of(kind, s.base.Host, s.mask(fmt.Sprintf("status %d: %s", cmp.Or(status, x.status), words)))
 	switch {
 	case kind == agent.Throttled || kind == agent.Quota:
-		e.RetryAt = retryAt(x.header.Get("Retry-After"), time.Now())
+		e.RetryAt = cmp.Or(retryAt(x.header.Get("Retry-After"), time.Now()), e.RetryAt)
 	case kind == agent.Login:
 		e.Remedy = "Set " + s.variable + " to a valid key for " + s.base.Host + "."
 	case kind == agent.Unusable && noEffort.MatchString(words):

@@ -1,20 +1,19 @@
 package api
 
 import (
+	"encoding/json"
 	"strings"
 
 	"github.com/tidwall/gjson"
 )
 
-type object = map[string]any
-
 // A format is a way to put a conversation on the wire.
 type format struct {
 	path    string
-	request func(*chat) (body object, used features)
+	request func(*chat) (body json.RawMessage, used features)
 	// read returns false if the body is not one message of the model. The serial number is unique in the session.
 	read   func(body gjson.Result, serial int) (message, bool)
-	result func(call toolCall, text string) object
+	result func(call toolCall, text string) json.RawMessage
 }
 
 // A message is what the model said in one turn.
@@ -22,14 +21,54 @@ type message struct {
 	text    string
 	calls   []toolCall
 	refusal string
-	end     string // the server's word for why it stopped
-	broken  bool   // it did not get to the end
-	items   []any  // the message as the server wants it back
+	end     string            // the server's word for why it stopped
+	broken  bool              // it did not get to the end
+	items   []json.RawMessage // the message as the server wants it back
 }
 
 type toolCall struct{ id, name, arguments string }
 
-func userMessage(content any) object { return object{"role": "user", "content": content} }
+// A function is a tool as both formats describe it. Only the Responses API has Type and Strict here.
+type function struct {
+	Type        string     `json:"type,omitzero"`
+	Name        string     `json:"name"`
+	Description string     `json:"description"`
+	Parameters  parameters `json:"parameters"`
+	Strict      *bool      `json:"strict,omitzero"`
+}
+
+type parameters struct {
+	Type       string              `json:"type"`
+	Properties map[string]property `json:"properties"`
+	Required   []string            `json:"required,omitzero"`
+}
+
+type property struct {
+	Type        string `json:"type"`
+	Description string `json:"description"`
+}
+
+// An answerSchema binds the model's text. Only the Responses API has Type here.
+type answerSchema struct {
+	Type   string          `json:"type,omitzero"`
+	Name   string          `json:"name"`
+	Schema json.RawMessage `json:"schema"`
+	Strict bool            `json:"strict"`
+}
+
+// encode returns a value of this package, which holds only text and valid JSON.
+func encode[T any](value T) json.RawMessage {
+	data, _ := json.Marshal(value)
+	return data
+}
+
+// userMessage takes a JSON string, or a list of parts.
+func userMessage(content json.RawMessage) json.RawMessage {
+	return encode(struct {
+		Role    string          `json:"role"`
+		Content json.RawMessage `json:"content"`
+	}{"user", content})
+}
 
 // textOf reads content that is a string or a list of parts. It leaves out thinking, which may hold drafts of the answer.
 func textOf(content gjson.Result) string {

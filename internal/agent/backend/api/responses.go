@@ -11,37 +11,51 @@ import (
 // responses is OpenAI's Responses API, used so that the server stores nothing.
 var responses = format{
 	path: "/responses", request: responseRequest, read: readResponse,
-	result: func(call toolCall, text string) object {
-		return object{"type": "function_call_output", "call_id": call.id, "output": text}
+	result: func(call toolCall, text string) json.RawMessage {
+		return encode(callOutput{"function_call_output", call.id, text})
 	},
 }
 
-func responseRequest(c *chat) (body object, used features) {
-	body = object{"model": c.Model, "store": false}
-	var task any = c.Prompt
+type callOutput struct {
+	Type   string `json:"type"`
+	CallID string `json:"call_id"`
+	Output string `json:"output"`
+}
+
+type responseBody struct {
+	Model     string            `json:"model"`
+	Store     bool              `json:"store"`
+	CacheKey  string            `json:"prompt_cache_key,omitzero"`
+	Input     []json.RawMessage `json:"input"`
+	Include   []string          `json:"include,omitzero"`
+	Tools     []function        `json:"tools,omitzero"`
+	Reasoning struct {
+		Effort string `json:"effort"`
+	} `json:"reasoning,omitzero"`
+	Text struct {
+		Format *answerSchema `json:"format"`
+	} `json:"text,omitzero"`
+}
+
+func responseRequest(c *chat) (_ json.RawMessage, used features) {
+	body, task := responseBody{Model: c.Model}, encode(c.Prompt)
 	if key, marked, ok := c.openAICache(); ok {
-		body["prompt_cache_key"], task, used = key, marked, cacheMarks
+		body.CacheKey, task, used = key, marked, cacheMarks
 	}
-	body["input"] = append([]any{userMessage(task)}, c.history...)
+	body.Input, body.Reasoning.Effort = append([]json.RawMessage{userMessage(task)}, c.history...), strings.ToLower(c.Effort)
 	if c.lacks&encryptedReasoning == 0 {
-		body["include"] = []string{"reasoning.encrypted_content"}
+		body.Include = []string{"reasoning.encrypted_content"}
 		used |= encryptedReasoning
-	}
-	if c.Effort != "" {
-		body["reasoning"] = object{"effort": strings.ToLower(c.Effort)}
 	}
 	tools, schema, offered := c.offer()
 	for _, t := range tools {
-		t["type"], t["strict"] = "function", false // strict mode has no optional parameters
-	}
-	if tools != nil {
-		body["tools"] = tools
+		t.Type, t.Strict = "function", new(false) // strict mode has no optional parameters
+		body.Tools = append(body.Tools, t)
 	}
 	if schema != nil {
-		schema["type"] = "json_schema"
-		body["text"] = object{"format": schema}
+		schema.Type, body.Text.Format = "json_schema", schema
 	}
-	return body, used | offered
+	return encode(body), used | offered
 }
 
 func readResponse(body gjson.Result, _ int) (message, bool) {

@@ -31,7 +31,7 @@ func TestResponsesCarryTheirOwnState(t *testing.T) {
 	if got != `[false,["reasoning.encrypted_content"],{"effort":"high"},"function","read",false]` {
 		t.Errorf("the request has %s", got)
 	}
-	if got := second.Get("input").Raw; !strings.HasSuffix(got, output+`,{"call_id":"c1","output":"a.go\n","type":"function_call_output"}]`) {
+	if got := second.Get("input").Raw; !strings.HasSuffix(got, output+`,{"type":"function_call_output","call_id":"c1","output":"a.go\n"}]`) {
 		t.Errorf("the input is %s", got)
 	}
 }

@@ -70,19 +70,15 @@ func toolsFor(role agent.Role) []tool {
 	return readers
 }
 
-func (t tool) definition() object {
-	properties, required := object{}, []string{}
+func (t tool) definition() function {
+	schema := parameters{Type: "object", Properties: map[string]property{}}
 	for _, p := range t.params {
-		properties[p.name] = object{"type": p.kind, "description": p.description}
+		schema.Properties[p.name] = property{p.kind, p.description}
 		if p.required {
-			required = append(required, p.name)
+			schema.Required = append(schema.Required, p.name)
 		}
 	}
-	schema := object{"type": "object", "properties": properties}
-	if len(required) > 0 {
-		schema["required"] = required
-	}
-	return object{"name": t.name, "description": t.description, "parameters": schema}
+	return function{Name: t.name, Description: t.description, Parameters: schema}
 }
 
 // use runs a call. Its result is never empty, and its error is for the model to read.

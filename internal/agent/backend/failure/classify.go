@@ -81,7 +81,7 @@ func Delay(words string) time.Duration {
 	return wait
 }
 
-var delay = regexp.MustCompile(`(?i)(?:retry|try again|resets?) (?:in|after) ` +
+var delay = regexp.MustCompile(`(?i)(?:(?:retry|try again|resets?) (?:in|after) |"retryDelay":\s*")` +
 	`(?:((?:[\d.]+(?:ms|[hms]))+)|([\d.]+) (?:(s)econd|(m)inute|(h)our)s?)\b`)
 
 func namedDelay(words string) (wait time.Duration, named bool) {

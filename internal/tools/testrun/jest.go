@@ -43,6 +43,9 @@ func prepareVitest(_ context.Context, j *job) (reader, error) {
 	r := &jestReader{job: j, report: filepath.Join(j.temp, "report.json")}
 	j.appendFlags(append(unlessGiven(j.call.args, "--run", "--no-cache", "--reporter=default"), "--reporter=json", "--outputFile.json="+r.report)...)
 	j.env = append(j.env, "CI=true") // or it writes the snapshots that it misses
+	// vitest 5 caches modules in node_modules despite --no-cache, and older versions refuse the flags against that.
+	// The path is for a project whose settings ask for the cache.
+	j.env = append(j.env, "VITEST_FS_MODULE_CACHE=false", "VITEST_FS_MODULE_CACHE_PATH="+filepath.Join(j.temp, "modules"))
 	return r, nil
 }
 

@@ -22,11 +22,12 @@ dist:
 test:
 	go test -parallel 4 ./...
 
-# Drives the real agent programs against a mock model. Needs npm, and Linux for its network namespace.
+# Drives the real agent programs against a mock model, and api: against llama.cpp. Needs npm, micromamba, and Linux for its network namespace.
 test-agents:
 	.ci/install-agents
+	.ci/install-model-server
 	go mod download
-	PATH="$(CURDIR)/.tools/bin:$$PATH" BUGBOT_TEST_TOOLS=1 go test -tags agents ./internal/agent/backend/... ./internal/testutil/e2e
+	PATH="$(CURDIR)/.tools/bin:$$PATH" BUGBOT_TEST_TOOLS=1 go test -tags agents ./internal/agent/backend/... ./internal/testutil/e2e ./internal/testutil/realmodel
 
 # Fixes a bug in a small project of each package manager. Needs Linux, npm, cargo, micromamba and apt.
 test-projects:

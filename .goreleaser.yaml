@@ -43,6 +43,8 @@ nfpms:
 
 checksum:
   name_template: checksums.txt
+  extra_files:
+    - glob: install.sh
 
 release:
   disable: true

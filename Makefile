@@ -13,10 +13,13 @@ completions: build
 	mkdir -p bin/completions
 	for shell in bash zsh fish; do bin/bugbot completion $$shell > bin/completions/bugbot.$$shell || exit; done
 
-# Builds archives, debs and checksums into dist/, and publishes nothing. Needs goreleaser v2, or micromamba to fetch it.
+# Builds archives, debs, npm packages, install.sh and checksums into dist/, and publishes nothing.
+# Needs npm, and goreleaser v2 or micromamba to fetch it.
 dist:
 	command -v goreleaser > /dev/null || .ci/install-release-tools
 	PATH="$$PATH:$(CURDIR)/.tools/bin" goreleaser release --snapshot --clean
+	cp install.sh dist/
+	node npm/pack.js dist
 
 # Needs only Go and git. Tests of other tools run if those are installed.
 test:

@@ -51,9 +51,12 @@ func (f File) Extent() string {
 	return fmt.Sprintf("excerpts; the file has %d lines", len(f.Lines))
 }
 
+// Text returns the file as a reviewer reads it. That reads every byte, so a template asks once.
+func (f File) Text() *shown.Text { return shown.Of(f.Path, f.Lines) }
+
 // Numbered returns the shown lines with their numbers.
-func (f File) Numbered() string {
-	text, parts := shown.Of(f.Path, f.Lines), make([]string, len(f.Shown))
+func (f File) Numbered(text *shown.Text) string {
+	parts := make([]string, len(f.Shown))
 	for i, r := range f.Shown {
 		parts[i] = text.Numbered(r)
 	}
@@ -61,9 +64,8 @@ func (f File) Numbered() string {
 }
 
 // Notice says how what is shown differs from the file, if it does.
-func (f File) Notice() string {
+func (File) Notice(text *shown.Text) string {
 	var notes []string
-	text := shown.Of(f.Path, f.Lines)
 	if text.Notebook() {
 		notes = append(notes, "This notebook is shown as its cells. The numbers are lines of the stored JSON, so they may skip or repeat: cite them, and quote the code as it is shown here.")
 	}

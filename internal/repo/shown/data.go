@@ -30,19 +30,18 @@ func (r *row) cutRuns(what string, least int, in func(byte) bool, is func(string
 		return
 	}
 	var b strings.Builder
-	for rest := r.text; rest != ""; {
-		n := 0
-		for n < len(rest) && in(rest[n]) {
-			n++
+	written := 0
+	for start, end := 0, 0; start < len(r.text); start = end + 1 {
+		end = start
+		for end < len(r.text) && in(r.text[end]) {
+			end++
 		}
-		run := rest[:max(n, 1)]
-		rest = rest[len(run):]
-		if n >= least && is(run) {
-			run, r.cuts = run[:sample]+mark(run[sample:n-sample])+run[n-sample:], append(r.cuts, what)
+		if end-start >= least && is(r.text[start:end]) {
+			b.WriteString(r.text[written:start+sample] + mark(r.text[start+sample:end-sample]))
+			written, r.cuts = end-sample, append(r.cuts, what)
 		}
-		b.WriteString(run)
 	}
-	r.text = b.String()
+	r.text = b.String() + r.text[written:]
 }
 
 // mark stands for a part of a line. Its checksum tells two such parts apart.

@@ -1,7 +1,6 @@
 package find
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -42,14 +41,16 @@ var setUp = glob.Parse(strings.Fields(`.* *.yaml *.yml *.json *.toml *.ini *.cfg
 
 // productFirst sorts batches of product source ahead of those that have some, and those ahead of set-up, so that a cap falls on that.
 func productFirst(batches []PlannedBatch) {
-	class := func(b PlannedBatch) int {
+	var classes [3][]PlannedBatch
+	for _, b := range batches {
 		others := 0
 		for _, n := range b.Pending {
 			if setUp.Match(n.Path) {
 				others++
 			}
 		}
-		return 2 * others / len(b.Pending)
+		class := 2 * others / len(b.Pending)
+		classes[class] = append(classes[class], b)
 	}
-	slices.SortStableFunc(batches, func(a, b PlannedBatch) int { return cmp.Compare(class(a), class(b)) })
+	copy(batches, slices.Concat(classes[:]...))
 }

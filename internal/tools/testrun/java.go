@@ -95,7 +95,8 @@ func (r *javaReader) finish(_ context.Context, t *tally, exit int) string {
 var (
 	gradleSettings = []string{"settings.gradle", "settings.gradle.kts"}
 	gradleBuilds   = []string{"build.gradle", "build.gradle.kts"}
-	javaTestFile   = regexp.MustCompile(`(?:^|/)(?:src/\w*[tT]est\w*|tests?)/.*\.(?:java|kt|groovy|scala)$`)
+	javaTestFolder = regexp.MustCompile(`(?:^|/)(?:src/\w*[tT]est\w*|tests?)/`)
+	javaExtensions = []string{".java", ".kt", ".groovy", ".scala"}
 	mavenModule    = regexp.MustCompile(`<(?:module|subproject)>\s*([^<]*?)(?:/[^/<]*\.xml)?\s*</`)
 	xmlComment     = regexp.MustCompile(`(?s)<!--.*?-->`)
 )
@@ -104,7 +105,7 @@ var (
 func (t tree) javaCommands() []Command {
 	tested, modules := map[string]bool{}, map[string]bool{}
 	for _, file := range t.files {
-		if javaTestFile.MatchString(file) {
+		if slices.Contains(javaExtensions, path.Ext(file)) && javaTestFolder.MatchString(file) {
 			for _, dir := range paths.Upwards(path.Dir(file)) {
 				tested[dir] = true
 			}

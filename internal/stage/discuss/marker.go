@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"sort"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -60,14 +61,20 @@ func (m marker) json() []byte {
 
 // fit shortens the findings until the marker is small enough, and returns how many it had to leave out.
 func (m *marker) fit() (lost int) {
-	for i := len(m.Findings) - 1; i >= 0 && len(m.line()) > maxMarker; i-- {
-		r := &m.Findings[i]
-		r.Description, r.Scenario, r.Suggestion = "", "", ""
+	all := m.Findings
+	// Each step shortens one more finding from the end. Once all are short, each leaves one out.
+	fitsAfter := func(steps int) bool {
+		m.Findings = slices.Clone(all[:min(len(all), 2*len(all)-steps)])
+		for i := max(0, len(all)-steps); i < len(m.Findings); i++ {
+			r := &m.Findings[i]
+			r.Description, r.Scenario, r.Suggestion = "", "", ""
+		}
+		return len(m.line()) <= maxMarker
 	}
-	for ; len(m.line()) > maxMarker; lost++ {
-		m.Findings = m.Findings[:len(m.Findings)-1]
+	if !fitsAfter(0) {
+		fitsAfter(sort.Search(2*len(all), fitsAfter))
 	}
-	return lost
+	return len(all) - len(m.Findings)
 }
 
 func readMarker(body string) (m marker, ok bool) {

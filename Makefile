@@ -1,4 +1,4 @@
-.PHONY: soak fuzz build install completions dist test test-agents test-projects test-forges lint bench example
+.PHONY: soak fuzz build install completions dist test test-all test-agents test-projects test-forges lint bench example
 
 # A dependency of Landlock would bring in the C linker, which is slow and of no use here.
 export CGO_ENABLED = 0
@@ -23,7 +23,11 @@ dist:
 
 # Needs only Go and git. Tests of other tools run if those are installed.
 test:
-	go test -parallel 4 ./...
+	go test -short -p 3 -parallel 4 ./...
+
+# The same, with the tests that take seconds each.
+test-all:
+	go test -p 3 -parallel 4 ./...
 
 # Drives the real agent programs against a mock model, and api: against llama.cpp. Needs npm, micromamba, and Linux for its network namespace.
 test-agents:

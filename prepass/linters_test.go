@@ -77,6 +77,7 @@ func TestRuff(t *testing.T) {
 }
 
 func TestBlack(t *testing.T) {
+	testenv.Slow(t)
 	testenv.Need(t, "black")
 	const config = "-- pyproject.toml --\n[tool.black]\nquiet = true\ncolor = true\nextend-exclude = 'gen/'\n-- p/setup.cfg --\n"
 	expect(t, lint(t, config+"-- p/-ü (b).py --\na = 1\r\nb=2\r\nc=3\r\nd = 4\r\ne=5\r\n-- p/gen/g.py --\nx=1\n-- p/bad.py --\ndef (:\n-- p/ok.py --\nx = 1\n-- top.py --\nx=1\n", Options{}),
@@ -132,6 +133,7 @@ func expectFailure(t *testing.T, r Result, detail string) {
 }
 
 func TestLongListsOfFiles(t *testing.T) {
+	testenv.Slow(t)
 	var archive strings.Builder
 	const files = 400 // their names pass what Linux allows in one argument
 	for i := range files {

@@ -19,6 +19,7 @@ func TestGolangciNamesWhatItPassesOver(t *testing.T) {
 }
 
 func TestWhatSilenceIsWorth(t *testing.T) {
+	testenv.Slow(t)
 	const (
 		ruff   = "-- ruff.toml --\nlint.select = ['F']\n"
 		py     = "-- p/a.py --\nimport os\n"

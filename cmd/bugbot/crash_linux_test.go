@@ -19,6 +19,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/bugbot/bugbot/internal/testutil/fakeagent"
+	"github.com/bugbot/bugbot/internal/testutil/testenv"
 	"github.com/bugbot/bugbot/state"
 )
 
@@ -129,6 +130,7 @@ func (s crashSite) halfPatched() bool {
 
 // TestKilledAtAnyMoment kills a run at seeded moments. BUGBOT_SOAK sets how many.
 func TestKilledAtAnyMoment(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	kills, err := strconv.Atoi(os.Getenv("BUGBOT_SOAK"))
 	if err != nil {

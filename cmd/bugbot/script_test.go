@@ -90,6 +90,7 @@ func scriptParams(t *testing.T, dir string, programs ...string) testscript.Param
 			env.Vars = append(env.Vars,
 				"FULL_PATH="+env.Getenv("PATH"), "PATH="+own+string(filepath.ListSeparator)+basics, "CGO_ENABLED=0", "CI=true",
 				"HOME="+home, "GOCACHE="+caches[0], "GOMODCACHE="+caches[1], "GOFLAGS=-buildvcs=false", "GOPROXY=off", "GOTOOLCHAIN=local",
+				"GOGC=400", // spares each short-lived program a collection
 				"GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES="+env.WorkDir, "STOCKROOM="+testdata,
 				"FAKE_SCRIPT="+filepath.Join(env.WorkDir, "agent.yaml"),
 				"FAKE_LOG="+filepath.Join(env.WorkDir, "log"), "LOG="+filepath.Join(env.WorkDir, "log"),

@@ -87,7 +87,8 @@ func TestActionKeepsInputsOutOfItsScripts(t *testing.T) {
 }
 
 func TestActionBuildsBugbot(t *testing.T) {
-	testenv.Need(t, "bash", "actionlint") // it takes seconds, so it goes with the other checks of a release
+	testenv.Slow(t)
+	testenv.Need(t, "bash", "actionlint")
 	steps, err := actionSteps()
 	if err != nil {
 		t.Fatal(err)

@@ -24,6 +24,14 @@ func Need(t testing.TB, programs ...string) {
 	}
 }
 
+// Slow marks a test that takes seconds. `make test` leaves it out, and `make test-all` runs it.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("slow; make test-all runs it")
+	}
+}
+
 // OwnFolders points bugbot's own folders at dir, through setenv. Go's build cache, which would move with them, stays.
 func OwnFolders(dir string, setenv func(name, value string)) {
 	if cache, err := exec.Command("go", "env", "GOCACHE").Output(); err == nil {

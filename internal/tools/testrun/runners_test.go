@@ -1,21 +1,11 @@
 package testrun
 
 import (
-	"os"
 	"slices"
 	"testing"
 
 	"github.com/bugbot/bugbot/internal/testutil/testenv"
 )
-
-// needSlow keeps the runners that take seconds to start out of the plain test run.
-func needSlow(t *testing.T, programs ...string) {
-	t.Helper()
-	if os.Getenv("BUGBOT_TEST_TOOLS") != "1" {
-		t.Skip("set BUGBOT_TEST_TOOLS=1 to run this")
-	}
-	testenv.Need(t, programs...)
-}
 
 const pythonProject = `
 -- calc.py --
@@ -41,6 +31,7 @@ import no_such_module
 `
 
 func TestPytest(t *testing.T) {
+	testenv.Slow(t)
 	testenv.Need(t, "pytest")
 	t.Parallel()
 	const a = "tests/test_a.py::A::"
@@ -58,6 +49,7 @@ func TestPytest(t *testing.T) {
 }
 
 func TestUnittest(t *testing.T) {
+	testenv.Slow(t)
 	testenv.Need(t, "python3")
 	t.Parallel()
 	const a, run = "tests/test_a.py::A::", "python3 -m unittest "
@@ -75,6 +67,7 @@ func TestUnittest(t *testing.T) {
 }
 
 func TestNode(t *testing.T) {
+	testenv.Slow(t)
 	testenv.Need(t, "node", "npm")
 	t.Parallel()
 	root := unpack(t, `
@@ -129,19 +122,22 @@ func jestScenarios(program string) []scenario {
 }
 
 func TestJest(t *testing.T) {
-	needSlow(t, "npm", "jest")
+	testenv.Slow(t)
+	testenv.Need(t, "npm", "jest")
 	t.Parallel()
 	play(t, unpack(t, jestFiles+"-- package.json --\n"+`{"scripts": {"test": "CI=1 jest --coverage"}}`), "jest", jestScenarios("jest"))
 }
 
 func TestVitest(t *testing.T) {
-	needSlow(t, "npm", "vitest")
+	testenv.Slow(t)
+	testenv.Need(t, "npm", "vitest")
 	t.Parallel()
 	play(t, unpack(t, jestFiles+"-- package.json --\n"+`{"scripts": {"test": "vitest --globals"}}`), "vitest", jestScenarios("vitest run --globals"))
 }
 
 func TestCargo(t *testing.T) {
-	needSlow(t, "cargo")
+	testenv.Slow(t)
+	testenv.Need(t, "cargo")
 	t.Parallel()
 	root := unpack(t, `
 -- Cargo.toml --

@@ -54,6 +54,7 @@ exports.add = (a, b) => a - b
 `
 
 func TestNodeProofsRunAgainstTheCopy(t *testing.T) {
+	testenv.Slow(t)
 	const body = "test('add', () => require('assert').equal(require('calc').add(1, 2), require('three')))"
 	for argv, head := range map[string]string{
 		"node --test":          "const test = require('node:test')\n",
@@ -101,6 +102,7 @@ END
 `
 
 func TestEditableInstallsAreProvenAgainstTheCopy(t *testing.T) {
+	testenv.Slow(t)
 	testenv.Need(t, "python3")
 	const venv = `python3 -m venv --without-pip .venv; site=$(echo .venv/lib/*/site-packages)` + "\n"
 	for name, c := range map[string]struct{ install, module string }{
@@ -120,6 +122,7 @@ func TestEditableInstallsAreProvenAgainstTheCopy(t *testing.T) {
 }
 
 func TestPytestProof(t *testing.T) {
+	testenv.Slow(t)
 	testenv.Need(t, "pytest")
 	b := newFixture(t, pythonProject, try{argv: "pytest test_add.py", fixer: "swap lib/calc/__init__.py ' - ' ' + '"})
 	b.prover = write("test_add.py", strings.ReplaceAll(pythonTest, "NAME", "not_installed"))
@@ -129,6 +132,7 @@ func TestPytestProof(t *testing.T) {
 }
 
 func TestCargoProof(t *testing.T) {
+	testenv.Slow(t)
 	testenv.Need(t, "cargo")
 	newFixture(t, `
 -- Cargo.toml --

@@ -23,18 +23,18 @@ dist:
 
 # Needs only Go and git. Tests of other tools run if those are installed.
 test:
-	go test -short -p 3 -parallel 4 ./...
+	go test -count 1 -short -p 3 -parallel 4 ./...
 
 # The same, with the tests that take seconds each.
 test-all:
-	go test -p 3 -parallel 4 ./...
+	go test -count 1 -p 3 -parallel 4 ./...
 
 # Drives the real agent programs against a mock model, and api: against llama.cpp. Needs npm, micromamba, and Linux for its network namespace.
 test-agents:
 	.ci/install-agents
 	.ci/install-model-server
 	go mod download
-	PATH="$(CURDIR)/.tools/bin:$$PATH" BUGBOT_TEST_TOOLS=1 go test -tags agents ./internal/agent/backend/... ./internal/testutil/e2e ./internal/testutil/realmodel
+	PATH="$(CURDIR)/.tools/bin:$$PATH" BUGBOT_TEST_TOOLS=1 go test -count 1 -tags agents ./internal/agent/backend/... ./internal/testutil/e2e ./internal/testutil/realmodel
 
 # Fixes a bug in a small project of each package manager. Needs Linux, npm, cargo, micromamba and apt.
 test-projects:

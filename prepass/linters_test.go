@@ -95,6 +95,7 @@ func TestESLint(t *testing.T) {
 }
 
 func TestClippy(t *testing.T) {
+	testenv.Slow(t)
 	testenv.Need(t, "cargo", "cargo-clippy")
 	t.Setenv("CARGO_NET_OFFLINE", "true")
 	const (

@@ -100,8 +100,8 @@ func afterStop(kind state.StopKind, again string) string {
 // firstListed returns the id, of these, that a list of findings puts first.
 func firstListed(r *bugbot.Result, ids []string) string {
 	var findings []*state.Finding
-	for _, f := range r.Findings {
-		if slices.Contains(ids, f.ID) {
+	for _, id := range ids {
+		if f := r.State.Lookup(id); f != nil {
 			findings = append(findings, f)
 		}
 	}

@@ -29,9 +29,9 @@ func (a pacedAgent) Run(ctx context.Context, _ agent.Session) (agent.Reply, erro
 }
 
 // BenchmarkJobs times a whole run, from no state to ALL_CLEAN, against the ideal:
-// every job busy with a session from the first moment to the last.
+// the sweeps and then the other angles, each with every job busy.
 func BenchmarkJobs(b *testing.B) {
-	const session, goal = time.Second, 1.10
+	const session, sweeps, goal = time.Second, 3, 1.10
 	for _, jobs := range []int{1, 4, 16} {
 		b.Run(fmt.Sprint(jobs), func(b *testing.B) {
 			var ideal time.Duration
@@ -45,7 +45,7 @@ func BenchmarkJobs(b *testing.B) {
 					b.Fatalf("got %+v, %v", r, err)
 				}
 				sessions = r.Spend.Sessions
-				ideal += session * time.Duration((sessions+jobs-1)/jobs)
+				ideal += session * time.Duration((sweeps+jobs-1)/jobs+(sessions-sweeps+jobs-1)/jobs)
 			}
 			ratio := float64(b.Elapsed()) / float64(ideal)
 			b.ReportMetric(ratio, "wall/ideal")

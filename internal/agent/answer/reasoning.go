@@ -14,8 +14,8 @@ const thought = `(?:\w+:)?(?:think|thinking|thought|thoughts|reasoning|reflectio
 
 var (
 	// reasoningTag matches what opens a model's reasoning, or in its second group what closes it.
-	reasoningTag = regexp.MustCompile(`(?i)(<` + thought + `>|\[think\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|?>(?:analysis|thought))|` +
-		`(</` + thought + `>|\[/think\]|◁/think▷|<\|end_of_thought\|>|<channel\|>|<\|channel\|>final(?: ?<\|constrain\|>\w+)?<\|message\|>)`)
+	reasoningTag = regexp.MustCompile(`(?i)(<` + thought + `>|\[think\]|◁think▷|<\|(?:begin_of|start)_` + thought + `\|>|<\|channel\|?>(?:analysis|thought))|` +
+		`(</` + thought + `>|\[/think\]|◁/think▷|<\|end(?:_of)?_` + thought + `\|>|<channel\|>|<\|channel\|>final(?: ?<\|constrain\|>\w+)?<\|message\|>)`)
 
 	errOnlyReasoning = errors.New("the answer ends before its reasoning does; give one JSON object after it")
 )

@@ -169,6 +169,7 @@ func (c *chat) offer() (tools []function, schema *answerSchema, used features) {
 
 // check returns the failure, if any, that a message amounts to.
 func (c *chat) check(m message) error {
+	m.end = strings.ToLower(m.end)
 	switch {
 	case m.refusal != "", m.end == "content_filter", m.end == "refusal":
 		return failure.Of(agent.Refused, c.Model, c.server.mask(m.refusal))
@@ -177,6 +178,9 @@ func (c *chat) check(m message) error {
 			"Lower batch_lines in .bugbot.yaml, or let the server give longer answers.")
 	case m.broken:
 		return c.server.fail(agent.Failed, c.server.base.Host+" broke off the answer", m.end)
+	case len(m.calls) == 0 && c.lacks&toolCalls == 0 && m.meantCall():
+		return failure.WithRemedy(failure.New(agent.Failed, c.server.base.Host+" did not pass on a tool call of "+c.Model+", so its answer rests on nothing that it read", ""),
+			"Have the server parse this model's tool calls: --tool-call-parser for vLLM, --jinja for llama.cpp.")
 	case len(m.calls) > maxCalls:
 		return failure.New(agent.Failed, fmt.Sprintf("%s made more than %d tool calls at once", c.Model, maxCalls), "")
 	case len(m.calls) == 0 && strings.TrimSpace(m.text) == "":

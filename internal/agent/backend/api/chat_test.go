@@ -52,3 +52,30 @@ func TestReasoningGoesBackAsItCame(t *testing.T) {
 		}
 	}
 }
+
+func TestACallThatWasNotRunFailsTheSession(t *testing.T) {
+	const clean = "\n" + `{"findings": []}`
+	for text, fails := range map[string]bool{
+		`<tool_call>{"name":"read","arguments":{"path":"a.go"}}</tool_call>` + clean: true,
+		"I will look.</think><tool_call>\n<function=read>" + clean:                   true,
+		"<function=search><parameter=pattern>x</parameter></function>" + clean:       true,
+		`[TOOL_CALLS]read[ARGS]{"path":"a.go"}` + clean:                              true,
+		`<|START_ACTION|>[{"tool_name":"list"}]<|END_ACTION|>` + clean:               true,
+		`{"findings": [{"snippet": "x = '<tool_call>{'"}]}`:                          false,
+		"The parser handles the <tool_call> tag, and `<tool_call>{`." + clean:        false,
+	} {
+		address, _ := replay(t, fmt.Sprintf(completion, text))
+		_, err := open(t, address).Run(t.Context(), session(t, agent.Find))
+		if fails {
+			contract.WantFailure(t, err, agent.Failed, "--tool-call-parser")
+		} else if err != nil {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
+
+func TestAnIncompleteMessageIsNoAnswer(t *testing.T) {
+	address, _ := replay(t, `{"status":"completed","output":[{"type":"message","status":"incomplete","content":[{"type":"output_text","text":"ok"}]}]}`)
+	_, err := openAs(t, openAI, address).Run(t.Context(), session(t, agent.Find))
+	contract.WantFailure(t, err, agent.Failed, "broke off")
+}

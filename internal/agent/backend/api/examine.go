@@ -15,7 +15,10 @@ import (
 
 const modelsPath = "/models"
 
-var aboutModel = regexp.MustCompile(`(?i)model|deployment`)
+var (
+	aboutModel   = regexp.MustCompile(`(?i)model|deployment`)
+	aboutRequest = regexp.MustCompile(`(?i)model|deployment|\bmessages\b|prompt|input`)
+)
 
 // Examine checks that the server is there and takes the key. It spends nothing, and has no version to tell.
 func (s *server) Examine(ctx context.Context) (version string, problem error) {
@@ -26,12 +29,11 @@ func (s *server) Examine(ctx context.Context) (version string, problem error) {
 		path = "/key" // its list is open to all
 	}
 	// A key that may not list models may still use them.
-	if x := s.get(ctx, path); x.status != http.StatusForbidden {
-		if err := x.barred(); err != nil {
-			return "", err
-		}
+	x := s.get(ctx, path)
+	if err := x.barred(); err != nil && x.status != http.StatusForbidden {
+		return "", err
 	}
-	return "", s.knock(ctx)
+	return "", s.knock(ctx, x.body.Get("data").Exists())
 }
 
 // barred returns the failure of a look-up, unless it may only mean that the server does not offer that one.
@@ -43,13 +45,15 @@ func (x *exchange) barred() error {
 }
 
 // knock sends a request with no model and no prompt. At the right address, the server objects to just that.
-func (s *server) knock(ctx context.Context) error {
+// Unless a look-up has shown that the address is right, the reply must say what is missing.
+func (s *server) knock(ctx context.Context, known bool) error {
 	x := s.post(ctx, s.lacking("").format().path, []byte("{}"))
 	if err := x.barred(); err != nil {
 		return err
 	}
 	_, words, failed := x.complaint()
 	switch {
+	case !known && !aboutRequest.MatchString(words) && !x.body.Get("choices").Exists():
 	case x.status == http.StatusBadRequest, x.status == http.StatusUnprocessableEntity:
 		return nil
 	case x.body.Exists() && (!failed || x.status == http.StatusInternalServerError || aboutModel.MatchString(words)):

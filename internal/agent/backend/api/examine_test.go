@@ -35,6 +35,9 @@ func TestExamine(t *testing.T) {
 		"only a list":          {list, missing, agent.Unusable},
 		"web page":             {page, page, agent.Unusable},
 		"wrong path as 200":    {missing, answer{200, `{"error":"Unexpected endpoint or method."}`}, agent.Unusable},
+		"wrong path as 400":    {answer{400, "Invalid URL"}, answer{400, "Invalid URL"}, agent.Unusable},
+		"another service":      {answer{200, `{"status":"ok"}`}, answer{200, `{"status":"ok"}`}, agent.Unusable},
+		"a list, a curt reply": {list, answer{400, ""}, ""},
 		"bad key":              {denied, noPrompt, agent.Login},
 		"bad key, open list":   {list, denied, agent.Login},
 		"bad key at Gemini":    {answer{400, geminiBadKey}, noPrompt, agent.Login},
@@ -72,6 +75,8 @@ func TestExamineChecksTheKeyAsTheServiceWants(t *testing.T) {
 				w.WriteHeader(http.StatusBadRequest)
 			case denies(r):
 				w.WriteHeader(http.StatusUnauthorized)
+			default:
+				fmt.Fprint(w, `{"data":[]}`)
 			}
 		}))
 		if _, err := s.Examine(t.Context()); err != nil {

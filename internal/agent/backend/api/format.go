@@ -2,6 +2,7 @@ package api
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -24,6 +25,16 @@ type message struct {
 	end     string            // the server's word for why it stopped
 	broken  bool              // it did not get to the end
 	items   []json.RawMessage // the message as the server wants it back
+}
+
+// writtenCall matches a tool call in a model's own notation. One after a quote on its line is text about such calls.
+var writtenCall = regexp.MustCompile("(?m)^[^\"`\n]*" +
+	`(<(\w+:)?tool_call>|<function=|\[TOOL_CALLS\]|<\|START_ACTION\|>|<\|python_tag\|>|<\|tool_calls_section_begin\|>|<｜tool▁calls▁begin｜>)` +
+	`\s*([\[{<]|(list|read|search|edit|write|delete)\b)`)
+
+// meantCall reports whether the model tried to call a tool, whatever the server made of that.
+func (m message) meantCall() bool {
+	return m.end == "tool_calls" || m.end == "function_call" || writtenCall.MatchString(m.text)
 }
 
 type toolCall struct{ id, name, arguments string }

@@ -70,6 +70,7 @@ func readResponse(body gjson.Result, _ int) (message, bool) {
 		case "message":
 			text := textOf(item.Get("content"))
 			m.text += text
+			m.broken = m.broken || item.Get("status").Str == "incomplete"
 			m.refusal += item.Get(`content.#(type=="refusal").refusal`).Str
 			if item.Get("phase").Str != "commentary" {
 				answer += text

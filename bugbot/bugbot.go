@@ -211,8 +211,8 @@ func (o *Options) check() error {
 	o.Agents = slices.DeleteFunc(slices.Clone(o.Agents), func(a agent.Agent) bool { return a == nil })
 	for _, a := range o.assignAgents() {
 		if o.MaxCost > 0 && !a.Info().ReportsCost {
-			return fault.Causef("the agent %q reports no cost, so a cost cap could not be kept", a.Name).
-				Remedyf("Leave out --max-cost (max_cost in config), and use --max-sessions.")
+			return fault.Causef("the agent %q reports no cost that a cap could rely on", a.Name).
+				Remedyf("Leave out --max-cost (max_cost in config), and use --max-sessions. A cost cap works with claude, and with api: at openrouter.ai.")
 		}
 	}
 	o.Jobs, o.Timeout = cmp.Or(o.Jobs, DefaultJobs), cmp.Or(o.Timeout, DefaultTimeout)

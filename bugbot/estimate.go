@@ -72,11 +72,16 @@ func (p *Plan) addParts(v *scope.View, parts []batch.Part, sessions int) {
 	p.Estimate.PromptBytes += bytes * sessions / max(1, len(parts))
 }
 
+// ran reports whether s is a good session of this agent and model. Another model has other prices and abilities.
+func (a PlannedAgent) ran(s state.Session) bool {
+	return s.Agent == a.Name && s.Model == a.Model && s.Error == ""
+}
+
 // estimate fills in the spans from past sessions. The low end has judges only for the findings that are already due.
 func (p *Plan) estimate(history []state.Session) {
 	for _, s := range history {
 		for i, a := range p.Agents {
-			if a.Name == s.Agent && s.Error == "" && (a.Role == "" || a.Role == s.Role) {
+			if a.ran(s) && (a.Role == "" || a.Role == s.Role) {
 				p.Agents[i].NoTools = s.NoTools
 			}
 		}
@@ -122,7 +127,7 @@ func (p *Plan) past(history []state.Session, finding bool) (byAgent [][]state.Se
 		if !fits(a.Role) && (a.Role != "" || taken) {
 			continue
 		}
-		own := slices.DeleteFunc(slices.Clone(history), func(s state.Session) bool { return s.Agent != a.Name || s.Error != "" || !fits(s.Role) })
+		own := slices.DeleteFunc(slices.Clone(history), func(s state.Session) bool { return !a.ran(s) || !fits(s.Role) })
 		if len(own) == 0 {
 			return nil
 		}

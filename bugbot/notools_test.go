@@ -10,6 +10,7 @@ import (
 
 	"github.com/bugbot/bugbot/bugbot"
 	"github.com/bugbot/bugbot/bugbot/agent"
+	"github.com/bugbot/bugbot/internal/service/doctor"
 	"github.com/bugbot/bugbot/internal/testutil/fakeagent"
 	"github.com/bugbot/bugbot/state"
 )
@@ -56,8 +57,18 @@ func TestAModelWithoutToolsIsNamedEverywhere(t *testing.T) {
 		slices.ContainsFunc(r.State.Sessions, func(s state.Session) bool { return !s.NoTools }) {
 		t.Errorf("%s; %s; %+v", r.Verdict, notes, r.State.Sessions)
 	}
+	if r, err := bugbot.Review(t.Context(), o, bugbot.RecipeLite); err != nil || !slices.Contains(r.Review.Notes, "reviewed without tools") {
+		t.Error(r, err)
+	}
 	o.DryRun = true
 	if _, err := bugbot.Run(t.Context(), o); err != nil || !plan.Agents[0].NoTools {
 		t.Error(err, plan.Agents)
+	}
+	o.Model = "better"
+	if _, err := bugbot.Run(t.Context(), o); err != nil || plan.Agents[0].NoTools {
+		t.Error("another model got the blame:", err, plan.Agents)
+	}
+	if checks := doctor.Probe(t.Context(), o); len(checks) != 1 || checks[0].Status != doctor.Warning || !strings.Contains(checks[0].Detail, "without tools") {
+		t.Errorf("the probe gave %+v", checks)
 	}
 }

@@ -191,6 +191,7 @@ type Session struct {
 	Angle        string  `json:"angle,omitzero"`
 	Subject      string  `json:"subject"` // what it looked at, in a few words
 	Agent        string  `json:"agent"`
+	Model        string  `json:"model,omitzero"` // if one was named
 	Seconds      float64 `json:"seconds"`
 	PromptBytes  int     `json:"prompt_bytes"`
 	InputTokens  int     `json:"input_tokens,omitzero"`

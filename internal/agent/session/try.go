@@ -97,7 +97,7 @@ func (p *Pool) try(ctx context.Context, job Job, task agent.Task, asked string) 
 
 	r := state.Session{
 		ID: fmt.Sprintf("%d-%s", p.Run, strings.ToLower(rand.Text()[:8])), Run: p.Run, Role: string(job.Role),
-		Angle: job.Angle, Subject: job.Subject, Agent: m.Name, PromptBytes: len(asked),
+		Angle: job.Angle, Subject: job.Subject, Agent: m.Name, Model: m.Model, PromptBytes: len(asked),
 	}
 	p.Observer.Started(r)
 	started, begun := r, time.Now()

@@ -171,10 +171,14 @@ func Probe(ctx context.Context, o bugbot.Options) (checks []Check) {
 		if info := c.Agent.Info(); !info.Replay {
 			start := time.Now()
 			check := Check{Name: "probe", Status: OK}
-			if err := probe(ctx, c, cmp.Or(o.Timeout, probeTimeout)); err != nil {
+			reply, err := probe(ctx, c, cmp.Or(o.Timeout, probeTimeout))
+			switch {
+			case err != nil:
 				check = Failed("probe", fmt.Errorf("%s: %w", info.Name, err))
 				check.Remedy = cmp.Or(check.Remedy, "Run the agent by itself to see what is wrong, or try another --model.")
-			} else {
+			case reply.NoTools:
+				check = Check{"probe", Warning, info.Name + " answered without tools, so it would read only its prompts, and cannot prove or fix", "Choose a model that has tool calls."}
+			default:
 				check.Detail = fmt.Sprintf("%s answered in %.1fs", info.Name, time.Since(start).Seconds())
 			}
 			checks = append(checks, check)
@@ -183,15 +187,15 @@ func Probe(ctx context.Context, o bugbot.Options) (checks []Check) {
 	return checks
 }
 
-func probe(ctx context.Context, c bugbot.Casting, limit time.Duration) error {
+func probe(ctx context.Context, c bugbot.Casting, limit time.Duration) (agent.Reply, error) {
 	dir, err := os.MkdirTemp("", "bugbot-probe-")
 	if err != nil {
-		return err
+		return agent.Reply{}, err
 	}
 	defer os.RemoveAll(dir)
 	text, err := prompt.Probe()
 	if err != nil {
-		return err
+		return agent.Reply{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
@@ -199,10 +203,10 @@ func probe(ctx context.Context, c bugbot.Casting, limit time.Duration) error {
 		Task: agent.Task{Role: agent.Find, Angle: "probe", Schema: answer.Schema(agent.Find)}, Prompt: text, Dir: dir, Model: c.Model, Effort: c.Effort,
 	})
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return fmt.Errorf("no answer within %v", limit)
+		return reply, fmt.Errorf("no answer within %v", limit)
 	}
 	if err == nil {
 		_, err = answer.ParseFindings(reply.Text)
 	}
-	return err
+	return reply, err
 }

@@ -94,6 +94,9 @@ func (r *Run) notes(s *state.State) (notes []string) {
 	if r.View.Replay {
 		notes = append(notes, "replayed answers")
 	}
+	if slices.ContainsFunc(s.Sessions, func(session state.Session) bool { return session.Run == r.Pool.Run && session.NoTools }) {
+		notes = append(notes, "reviewed without tools")
+	}
 	if unread := r.View.Selection.Skipped; len(unread) > 0 {
 		notes = append(notes, "could not read "+text.List(unread, 3))
 	}

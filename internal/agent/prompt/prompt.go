@@ -24,7 +24,7 @@ import (
 var wording embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"name": name, "quote": quote, "fence": fence, "trim": strings.TrimSpace,
+	"name": name, "quote": quote, "fence": fence, "notice": notice, "trim": strings.TrimSpace,
 }).ParseFS(wording, "text/*.md"))
 
 // A File is code to be shown.
@@ -63,8 +63,8 @@ func (f File) Numbered(text *shown.Text) string {
 	return strings.Join(parts, "...\n")
 }
 
-// Notice says how what is shown differs from the file, if it does.
-func (File) Notice(text *shown.Text) string {
+// notice says how what is shown differs from the file, if it does.
+func notice(text *shown.Text) string {
 	var notes []string
 	if text.Notebook() {
 		notes = append(notes, "This notebook is shown as its cells. The numbers are lines of the stored JSON, so they may skip or repeat: cite them, and quote the code as it is shown here.")

@@ -184,6 +184,7 @@ func TestOddResponses(t *testing.T) {
 		{200, `{"choices":[{"error":{"code":502,"message":"lost"},"message":{"content":"ok"}}]}`, agent.Failed},
 		{200, `{"choices":[{"message":{"refusal":"no"}}]}`, agent.Refused},
 		{200, `{"choices":[{"finish_reason":"MAX_TOKENS","message":{"content":"ok"}}]}`, agent.Failed},
+		{200, `{"choices":[{"finish_reason":"ERROR","message":{"content":"ok"}}]}`, agent.Failed},
 		{200, `{"choices":[{"finish_reason":"tool_calls","message":{"content":"ok"}}]}`, agent.Failed},
 		{200, `{"choices":[{"finish_reason":"function_call","message":{"content":"ok","function_call":{"name":"list"}}}]}`, agent.Failed},
 		{200, `{"choices":[]}`, agent.Failed},

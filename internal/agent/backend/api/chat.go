@@ -176,7 +176,7 @@ func (c *chat) check(m message) error {
 	case m.end == "length", m.end == "model_length", m.end == "max_tokens", m.end == "max_output_tokens":
 		return failure.WithRemedy(failure.New(agent.Failed, "the answer of "+c.Model+" was cut off", ""),
 			"Lower batch_lines in .bugbot.yaml, or let the server give longer answers.")
-	case m.broken:
+	case m.broken, m.end == "error", m.end == "abort", m.end == "insufficient_system_resource":
 		return c.server.fail(agent.Failed, c.server.base.Host+" broke off the answer", m.end)
 	case len(m.calls) == 0 && c.lacks&toolCalls == 0 && m.meantCall():
 		return failure.WithRemedy(failure.New(agent.Failed, c.server.base.Host+" did not pass on a tool call of "+c.Model+", so its answer rests on nothing that it read", ""),

@@ -74,7 +74,6 @@ func completionRequest(c *chat) (json.RawMessage, features) {
 func readCompletion(body gjson.Result, serial int) (message, bool) {
 	said := body.Get("choices.0.message")
 	m := message{text: textOf(said.Get("content")), refusal: said.Get("refusal").Str, end: body.Get("choices.0.finish_reason").Str}
-	m.broken = m.end == "error" || m.end == "abort" || m.end == "insufficient_system_resource"
 	back := completionMessage{
 		Role: "assistant", Reasoning: echo(said, "reasoning"), ReasoningContent: echo(said, "reasoning_content"), ReasoningDetails: echo(said, "reasoning_details"),
 	}

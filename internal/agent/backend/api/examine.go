@@ -52,11 +52,10 @@ func (s *server) knock(ctx context.Context, known bool) error {
 		return err
 	}
 	_, words, failed := x.complaint()
-	switch {
-	case !known && !aboutRequest.MatchString(words) && !x.body.Get("choices").Exists():
-	case x.status == http.StatusBadRequest, x.status == http.StatusUnprocessableEntity:
-		return nil
-	case x.body.Exists() && (!failed || x.status == http.StatusInternalServerError || aboutModel.MatchString(words)):
+	servesModels := known || aboutRequest.MatchString(words) || x.body.Get("choices").Exists()
+	tookRequest := x.status == http.StatusBadRequest || x.status == http.StatusUnprocessableEntity ||
+		x.body.Exists() && (!failed || x.status == http.StatusInternalServerError || aboutModel.MatchString(words))
+	if servesModels && tookRequest {
 		return nil
 	}
 	return failure.WithRemedy(s.fail(agent.Unusable, "no model answers at "+s.base.String(), fmt.Sprintf("status %d %s", x.status, words)), urlRemedy)

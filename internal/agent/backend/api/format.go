@@ -23,14 +23,14 @@ type message struct {
 	calls   []toolCall
 	refusal string
 	end     string            // the server's word for why it stopped
-	broken  bool              // it did not get to the end
+	broken  bool              // a status says that it did not get to the end
 	items   []json.RawMessage // the message as the server wants it back
 }
 
 // writtenCall matches a tool call in a model's own notation. One after a quote on its line is text about such calls.
 var writtenCall = regexp.MustCompile("(?m)^[^\"`\n]*" +
 	`(<(\w+:)?tool_call>|<function=|\[TOOL_CALLS\]|<\|START_ACTION\|>|<\|python_tag\|>|<\|tool_calls_section_begin\|>|<｜tool▁calls▁begin｜>)` +
-	`\s*([\[{<]|(list|read|search|edit|write|delete)\b)`)
+	`\s*([\[{<]|(` + strings.Join(toolNames(), "|") + `)\b)`)
 
 // meantCall reports whether the model tried to call a tool, whatever the server made of that.
 func (m message) meantCall() bool {

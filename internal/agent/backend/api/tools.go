@@ -70,6 +70,13 @@ func toolsFor(role agent.Role) []tool {
 	return readers
 }
 
+func toolNames() (names []string) {
+	for _, t := range slices.Concat(readers, editors) {
+		names = append(names, t.name)
+	}
+	return names
+}
+
 func (t tool) definition() function {
 	schema := parameters{Type: "object", Properties: map[string]property{}}
 	for _, p := range t.params {
